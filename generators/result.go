@@ -1,0 +1,120 @@
+package generators
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Result is what a generator makes of one input.
+type Result struct {
+	Objects  []Object
+	Problems []Problem
+	// Agent lists the agent's features that the cluster needs. The pipeline
+	// merges the needs of all inputs into one agent.
+	Agent []AgentFeature
+}
+
+// Object is a generated Kubernetes object. Its apiVersion and kind must be
+// set; status, null values and an empty creationTimestamp are left out of the output.
+type Object struct {
+	runtime.Object
+	// Traces lead findings about this object back to the input.
+	Traces []Trace
+	// Cluster names the cluster that gets the object. Empty means the input's own.
+	Cluster string
+	// Shared marks an object, such as a Namespace, that several inputs may ask
+	// for. A cluster gets it once, and not at all if the user supplies it.
+	Shared bool
+	// Predicted marks an object that something in the cluster will create.
+	// Policies see it and its changes, and it is never deployed.
+	Predicted bool
+	// Advice replaces the general resolution when a policy refuses a change to the object.
+	Advice string
+}
+
+// Trace says that the field at Output, and everything below it, came from the
+// field at Input. Paths are written as Kubernetes writes them, such as
+// "spec.containers[0].image"; an empty Output stands for the whole object.
+type Trace struct {
+	Output, Input string
+}
+
+// Problem is a mistake in an input. The pipeline adds the resource's name and
+// turns Path into a file and line.
+type Problem struct {
+	// Rule is a stable "area/name" identifier.
+	Rule string
+	// Warning is set when the output is still usable.
+	Warning bool
+	// Path is the field at fault; a field that is absent resolves to its nearest parent.
+	Path string
+	// In names the input that Path is in, when that is not the generator's own.
+	In *Ref
+	// Message says what failed and why. Lines after the first give detail.
+	Message string
+	// Resolution says how to fix it.
+	Resolution string
+	// Related lists other fields of the same input that take part in the mistake.
+	Related []Related
+}
+
+// Related is a second place that a [Problem] involves.
+type Related struct {
+	Path, Note string
+}
+
+// Failed reports whether any problem is an error.
+func (r *Result) Failed() bool {
+	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return !p.Warning })
+}
+
+// Error records a problem that makes the output unusable.
+func (r *Result) Error(rule, path, message, resolution string) {
+	r.Problems = append(r.Problems, Problem{Rule: rule, Path: path, Message: message, Resolution: resolution})
+}
+
+// Warn records a problem that leaves the output usable.
+func (r *Result) Warn(rule, path, message, resolution string) {
+	r.Problems = append(r.Problems, Problem{Rule: rule, Warning: true, Path: path, Message: message, Resolution: resolution})
+}
+
+// Add records an object for the input's own cluster.
+func (r *Result) Add(object runtime.Object, traces ...Trace) {
+	r.Objects = append(r.Objects, Object{Object: object, Traces: traces})
+}
+
+// AgentFeature is a job for the in-cluster agent, with the access that it takes.
+type AgentFeature struct {
+	// Name is the feature's name on the agent's command line.
+	Name string
+	// Path is the field of the input that calls for the feature.
+	Path string
+	// Args are further command-line arguments.
+	Args []string
+	// ClusterRules apply to the whole cluster.
+	ClusterRules []rbacv1.PolicyRule
+	// Rules apply to the namespace that is their key.
+	Rules map[string][]rbacv1.PolicyRule
+}
+
+// Wiring is what one input adds to another before that one is generated.
+type Wiring struct {
+	// Target is a Deployment or a LlamaStackDistribution among the cluster's inputs.
+	Target Ref
+	// From is the input that asks for the addition, and Path the field that does.
+	From Ref
+	Path string
+	// Env is added to the target's containers, unless they set the name themselves.
+	Env []corev1.EnvVar
+	// Models are added to a Llama Stack server's config.
+	Models []Model
+}
+
+// Model is a model behind a vLLM-compatible endpoint. ProviderID and URL may
+// hold the server's own ${env.NAME} templates.
+type Model struct {
+	ID, ProviderID, URL string
+}

@@ -1,0 +1,101 @@
+package document
+
+import "slices"
+
+// listKeys are the fields that identify a list's items, in order of preference.
+// One volume may be mounted at several paths, so mountPath comes before name.
+var listKeys = []string{"providerId", "mountPath", "name"}
+
+// Merge returns base with patch applied. Maps merge and null deletes a field.
+// Lists whose items all have a distinct key merge by that key, and an item with
+// "$patch: delete" removes its namesake. Anything else is replaced.
+func Merge(base, patch *Node) *Node {
+	switch patch.Kind {
+	case Map:
+		return mergeMaps(base, patch)
+	case List:
+		return mergeLists(base, patch)
+	}
+	return patch
+}
+
+func mergeMaps(base, patch *Node) *Node {
+	merged := &Node{Kind: Map, Pos: patch.Pos}
+	if base != nil && base.Kind == Map {
+		merged.Pos, merged.Fields = base.Pos, slices.Clone(base.Fields)
+	}
+	positions := make(map[string]int, len(merged.Fields))
+	for i, field := range merged.Fields {
+		positions[field.Key] = i
+	}
+	for _, field := range patch.Fields {
+		i, exists := positions[field.Key]
+		switch {
+		case field.Value.IsNull() && exists:
+			merged.Fields[i].Value = nil
+		case field.Value.IsNull():
+		case exists:
+			old := merged.Fields[i]
+			field.Value = Merge(old.Value, field.Value)
+			if field.Value.Pos == old.Value.Pos {
+				field.Pos = old.Pos
+			}
+			merged.Fields[i] = field
+		default:
+			field.Value = Merge(nil, field.Value)
+			merged.Fields = append(merged.Fields, field)
+		}
+	}
+	merged.Fields = slices.DeleteFunc(merged.Fields, func(f Field) bool { return f.Value == nil })
+	return merged
+}
+
+func mergeLists(base, patch *Node) *Node {
+	merged := &Node{Kind: List, Pos: patch.Pos}
+	positions := map[string]int{}
+	key := sharedKey(base, patch)
+	if key != "" {
+		merged.Pos, merged.Items = base.Pos, slices.Clone(base.Items)
+		for i, item := range base.Items {
+			positions[item.Text(key)] = i
+		}
+	}
+	for _, item := range patch.Items {
+		i, exists := positions[item.Text(key)]
+		switch deletes := item.Text("$patch") == "delete"; {
+		case exists && deletes:
+			merged.Items[i] = nil
+		case exists:
+			merged.Items[i] = Merge(merged.Items[i], item)
+		case !deletes:
+			merged.Items = append(merged.Items, Merge(nil, item))
+		}
+	}
+	merged.Items = slices.DeleteFunc(merged.Items, func(n *Node) bool { return n == nil })
+	return merged
+}
+
+// sharedKey returns the field by which two lists merge, or "" if the patch replaces the base.
+func sharedKey(base, patch *Node) string {
+	if base == nil || base.Kind != List || len(patch.Items) == 0 {
+		return ""
+	}
+	for _, key := range listKeys {
+		if keyedBy(base, key) && keyedBy(patch, key) && distinct(patch, key) {
+			return key
+		}
+	}
+	return ""
+}
+
+func keyedBy(list *Node, key string) bool {
+	return !slices.ContainsFunc(list.Items, func(item *Node) bool { return item.Text(key) == "" })
+}
+
+func distinct(list *Node, key string) bool {
+	seen := make(map[string]bool, len(list.Items))
+	for _, item := range list.Items {
+		seen[item.Text(key)] = true
+	}
+	return len(seen) == len(list.Items)
+}

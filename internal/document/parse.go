@@ -1,0 +1,164 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/precast-run/precast/internal/finding"
+)
+
+// Limits on one file. They are far above real use, and bound time and memory.
+const (
+	MaxFileSize  = 16 << 20
+	MaxDepth     = 200
+	MaxDocuments = 20_000
+	// MaxAliasedValues counts the values that YAML aliases or CUE references add.
+	MaxAliasedValues = 1_000_000
+)
+
+const (
+	ruleSyntax       = "input/syntax"
+	ruleDuplicateKey = "input/duplicate-key"
+	ruleEncoding     = "input/encoding"
+	ruleLimit        = "input/limit"
+)
+
+// Read reads a stream, and stops once it is clear that Parse will refuse its size.
+func Read(r io.Reader) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+}
+
+// ReadFile is Read for a file.
+func ReadFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return Read(f)
+}
+
+// Parse returns the documents of a YAML or JSON file, less the empty ones.
+// File names the file in positions. Documents that have errors are left out.
+func Parse(file string, data []byte) ([]*Node, finding.List) {
+	text, findings := Decode(file, data)
+	if findings.HasErrors() {
+		return nil, findings
+	}
+	if strings.EqualFold(path.Ext(file), ".json") || looksLikeJSON(text) {
+		return parseJSON(file, text)
+	}
+	return parseYAML(file, text)
+}
+
+// Decode returns a file's text as UTF-8 with Unix line ends and no byte order mark.
+func Decode(file string, data []byte) ([]byte, finding.List) {
+	if len(data) > MaxFileSize {
+		return nil, finding.List{finding.NewError(ruleLimit, finding.StartOf(file),
+			fmt.Sprintf("the file is larger than %d MiB", MaxFileSize>>20), "Split it into several files.")}
+	}
+	if order, ok := utf16Order(data); ok {
+		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
+		if err != nil || len(data)%2 != 0 {
+			return nil, finding.List{finding.NewError(ruleEncoding, finding.StartOf(file),
+				"the file starts as UTF-16 but is not valid UTF-16", "Save it as UTF-8.")}
+		}
+		data = decoded
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	if bad := firstInvalidByte(data); bad >= 0 {
+		cursor := newCursor(file, data)
+		return nil, finding.List{finding.NewError(ruleEncoding, cursor.moveTo(bad).At(""),
+			fmt.Sprintf("the byte 0x%02x is not UTF-8 text", data[bad]), "Save the file as UTF-8.")}
+	}
+	return data, nil
+}
+
+// utf16Order goes by the byte order mark or, as YAML does, by the zero half of an ASCII first character.
+func utf16Order(data []byte) (unicode.Endianness, bool) {
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		return unicode.LittleEndian, true
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		return unicode.BigEndian, true
+	}
+	return unicode.BigEndian, false
+}
+
+func firstInvalidByte(data []byte) int {
+	if utf8.Valid(data) {
+		return bytes.IndexByte(data, 0)
+	}
+	for i := 0; ; {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == utf8.RuneError && size == 1 {
+			return i
+		}
+		i += size
+	}
+}
+
+// cursor turns growing byte offsets into positions in one pass over the text.
+type cursor struct {
+	text   []byte
+	offset int
+	pos    Position
+}
+
+func newCursor(file string, text []byte) *cursor {
+	return &cursor{text: text, pos: Position{File: file, Line: 1, Column: 1}}
+}
+
+func (c *cursor) moveTo(offset int) Position {
+	for ; c.offset < min(offset, len(c.text)); c.offset++ {
+		switch b := c.text[c.offset]; {
+		case b == '\n':
+			c.pos.Line, c.pos.Column = c.pos.Line+1, 1
+		case utf8.RuneStart(b):
+			c.pos.Column++
+		}
+	}
+	return c.pos
+}
+
+// number returns a whole number as an int64, as the API server decodes one.
+func number(f float64) any {
+	if f == math.Trunc(f) && math.Abs(f) <= 1<<53 {
+		return int64(f)
+	}
+	return f
+}
+
+func duplicateKey(key string, at, first Position) finding.Finding {
+	f := finding.NewError(ruleDuplicateKey, at.At(""), fmt.Sprintf("the key %q appears twice in one map", key),
+		"Remove one of them, or join their values.")
+	f.Related = []finding.Related{{Location: first.At(""), Note: "it first appears here"}}
+	return f
+}
+
+func tooDeep(at Position) finding.Finding {
+	return finding.NewError(ruleLimit, at.At(""), fmt.Sprintf("values are nested more than %d levels deep", MaxDepth),
+		"Flatten the value, or store it as a string.")
+}
+
+func tooManyDocuments(at Position) finding.Finding {
+	return finding.NewError(ruleLimit, at.At(""), fmt.Sprintf("the file holds more than %d documents", MaxDocuments),
+		"Split it into several files.")
+}
+
+func unrepresentable(text string, at Position) finding.Finding {
+	return finding.NewError(ruleSyntax, at.At(""), fmt.Sprintf("the number %s cannot be stored without changing it", text),
+		"Put it in quotes if it is text.")
+}

@@ -1,0 +1,230 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-run/precast/internal/finding"
+)
+
+// legacyBooleans are the words that only YAML 1.1 reads as booleans. kubectl
+// is such a reader, so precast is too.
+var legacyBooleans = map[string]bool{
+	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
+	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
+}
+
+// IsLegacyBoolean reports whether the node is a word such as "on" that YAML
+// 1.1 reads as a boolean and YAML 1.2 as a string.
+func (n *Node) IsLegacyBoolean() bool {
+	_, ok := legacyBooleans[n.Unquoted]
+	return ok
+}
+
+type yamlReader struct {
+	file     string
+	findings finding.List
+	// anchors holds converted anchors, so that an alias costs nothing until the tree is walked.
+	anchors map[*yaml.Node]subtree
+	aliased int
+	stopped bool
+}
+
+// subtree is a node with the measures that it has once its aliases are expanded.
+type subtree struct {
+	node         *Node
+	size, height int
+}
+
+// bytesPerValue makes a long string count as many values, since each copy is written out.
+const bytesPerValue = 64
+
+func parseYAML(file string, text []byte) ([]*Node, finding.List) {
+	r := &yamlReader{file: file, anchors: map[*yaml.Node]subtree{}}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var documents []*Node
+	for count := 1; !r.stopped; count++ {
+		var root yaml.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return documents, append(r.findings, syntaxError(file, text, err))
+		}
+		if count > MaxDocuments {
+			return nil, append(r.findings, tooManyDocuments(r.position(&root)))
+		}
+		known := len(r.findings)
+		if node := r.convert(root.Content[0], 1).node; len(r.findings) == known && !node.IsNull() {
+			documents = append(documents, node)
+		}
+	}
+	return documents, r.findings
+}
+
+func (r *yamlReader) position(n *yaml.Node) Position {
+	return Position{File: r.file, Line: n.Line, Column: n.Column}
+}
+
+func (r *yamlReader) fail(n *yaml.Node, message, resolution string) {
+	r.findings = append(r.findings, finding.NewError(ruleSyntax, r.position(n).At(""), message, resolution))
+}
+
+func (r *yamlReader) stop(f finding.Finding) subtree {
+	if !r.stopped {
+		r.findings, r.stopped = append(r.findings, f), true
+	}
+	return subtree{node: &Node{}}
+}
+
+func (r *yamlReader) convert(n *yaml.Node, depth int) subtree {
+	if depth > MaxDepth || r.stopped {
+		return r.stop(tooDeep(r.position(n)))
+	}
+	if n.Kind == yaml.AliasNode {
+		return r.alias(n, depth)
+	}
+	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.ShortTag(), "!!") {
+		r.fail(n, fmt.Sprintf("the YAML tag %s has no meaning to Kubernetes", n.Tag),
+			"Remove the tag, or put the value in quotes if it starts with an exclamation mark.")
+	}
+	tree := subtree{node: &Node{Pos: r.position(n)}, size: 1 + len(n.Value)/bytesPerValue, height: 1}
+	switch n.Kind {
+	case yaml.MappingNode:
+		r.mapping(n, &tree, depth)
+	case yaml.SequenceNode:
+		tree.node.Kind, tree.node.Items = List, make([]*Node, len(n.Content))
+		for i, item := range n.Content {
+			tree.node.Items[i] = tree.add(r.convert(item, depth+1))
+		}
+	default:
+		r.scalar(n, tree.node)
+	}
+	if n.Anchor != "" {
+		r.anchors[n] = tree
+	}
+	return tree
+}
+
+func (t *subtree) add(child subtree) *Node {
+	t.size, t.height = t.size+child.size, max(t.height, child.height+1)
+	return child.node
+}
+
+func (r *yamlReader) alias(n *yaml.Node, depth int) subtree {
+	tree, done := r.anchors[n.Alias]
+	if !done && n.Alias.Kind == yaml.ScalarNode {
+		tree, done = r.convert(n.Alias, depth), true // an anchor on a key
+	}
+	r.aliased += tree.size
+	switch {
+	case !done:
+		return r.stop(finding.NewError(ruleSyntax, r.position(n).At(""),
+			fmt.Sprintf("the alias *%s is inside the value that it refers to", n.Value), "Move the alias out of its own anchor."))
+	case r.aliased > MaxAliasedValues:
+		return r.stop(finding.NewError(ruleLimit, r.position(n).At(""),
+			fmt.Sprintf("the file's aliases expand to more than %d values", MaxAliasedValues), "Use fewer nested aliases, or split the file."))
+	case depth+tree.height-1 > MaxDepth:
+		return r.stop(tooDeep(r.position(n)))
+	}
+	return tree
+}
+
+func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
+	node := tree.node
+	node.Kind, node.Fields = Map, make([]Field, 0, len(n.Content)/2)
+	seen := make(map[string]Position, len(n.Content)/2)
+	var merged []*Node
+	for i := 0; i < len(n.Content); i += 2 {
+		key, pos := n.Content[i], r.position(n.Content[i])
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		if key.Kind != yaml.ScalarNode {
+			r.complexKey(n, key)
+			continue
+		}
+		tree.size += len(key.Value) / bytesPerValue
+		value := tree.add(r.convert(n.Content[i+1], depth+1))
+		if key.ShortTag() == "!!merge" {
+			merged = append(merged, r.mergeSources(key, value)...)
+		} else if first, duplicate := seen[key.Value]; duplicate {
+			r.findings = append(r.findings, duplicateKey(key.Value, pos, first))
+		} else {
+			seen[key.Value] = pos
+			node.Fields = append(node.Fields, Field{Key: key.Value, Pos: pos, Value: value})
+		}
+	}
+	for _, source := range merged {
+		for _, field := range source.Fields {
+			if _, set := seen[field.Key]; !set {
+				seen[field.Key] = field.Pos
+				node.Fields = append(node.Fields, field)
+			}
+		}
+	}
+}
+
+func (r *yamlReader) complexKey(parent, key *yaml.Node) {
+	if key.Kind == yaml.MappingNode && parent.Style&key.Style&yaml.FlowStyle != 0 {
+		r.fail(parent, templateMessage, templateResolution)
+		return
+	}
+	r.fail(key, "a key must be text, not a map or a list", "Put the key in quotes.")
+}
+
+func (r *yamlReader) mergeSources(key *yaml.Node, value *Node) []*Node {
+	sources := []*Node{value}
+	if value.Kind == List {
+		sources = value.Items
+	}
+	for _, source := range sources {
+		if source.Kind != Map && !r.stopped {
+			r.fail(key, "the merge key << takes a map or a list of maps", "Point it at an anchor that is on a map.")
+			return nil
+		}
+	}
+	return sources
+}
+
+func (r *yamlReader) scalar(n *yaml.Node, node *Node) {
+	node.Block = n.Style&yaml.LiteralStyle != 0
+	if truth, legacy := legacyBooleans[n.Value]; legacy && n.Style == 0 {
+		node.Scalar, node.Unquoted = truth, n.Value
+		return
+	}
+	switch n.ShortTag() {
+	case "!!null":
+	case "!!bool", "!!int", "!!float":
+		node.Scalar, node.Unquoted = r.typed(n), n.Value
+	case "!!binary":
+		r.fail(n, "the YAML tag !!binary would decode this value", "Remove the tag: Kubernetes takes binary data as base64 text.")
+	default:
+		node.Scalar = n.Value
+	}
+}
+
+func (r *yamlReader) typed(n *yaml.Node) any {
+	var value any
+	if err := n.Decode(&value); err != nil {
+		r.fail(n, fmt.Sprintf("%q does not fit its tag %s", n.Value, n.ShortTag()), "Remove the tag, or correct the value.")
+		return nil
+	}
+	switch v := value.(type) {
+	case bool, int64:
+		return v
+	case int:
+		return int64(v)
+	case float64:
+		if exact := math.Abs(v) <= 1<<53 || strings.ContainsAny(n.Value, ".eE"); exact && !math.IsInf(v, 0) && !math.IsNaN(v) {
+			return number(v)
+		}
+	}
+	r.findings = append(r.findings, unrepresentable(n.Value, r.position(n)))
+	return nil
+}

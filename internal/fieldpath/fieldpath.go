@@ -1,0 +1,89 @@
+// Package fieldpath reads and writes paths to fields in the notation of
+// Kubernetes' own errors, such as "spec.containers[0].image".
+package fieldpath
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Child returns the path to a field of the map at parent.
+func Child(parent, key string) string {
+	switch {
+	case key == "" || strings.ContainsAny(key, ".[]"):
+		return parent + "[" + key + "]"
+	case parent == "":
+		return key
+	}
+	return parent + "." + key
+}
+
+// Index returns the path to an item of the list at parent.
+func Index(parent string, i int) string {
+	return parent + "[" + strconv.Itoa(i) + "]"
+}
+
+// CutKey returns what follows key at the start of path. Kubernetes does not
+// escape the dots in a key, so a path can only be split by trying the keys that exist.
+func CutKey(path, key string) (rest string, ok bool) {
+	if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
+		if rest, ok = strings.CutPrefix(inner, key); ok {
+			rest, ok = strings.CutPrefix(rest, "]")
+		}
+	} else {
+		rest, ok = strings.CutPrefix(strings.TrimPrefix(path, "."), key)
+	}
+	return rest, ok && atBoundary(rest)
+}
+
+// CutIndex returns the list index at the start of path, and what follows it.
+func CutIndex(path string) (index int, rest string, ok bool) {
+	inner, bracketed := strings.CutPrefix(path, "[")
+	digits, rest, closed := strings.Cut(inner, "]")
+	index, err := strconv.Atoi(digits)
+	return index, rest, bracketed && closed && err == nil && index >= 0
+}
+
+// CutPrefix returns what follows prefix, if path is at or below it.
+func CutPrefix(path, prefix string) (rest string, ok bool) {
+	if prefix == "" {
+		return path, true
+	}
+	rest, ok = strings.CutPrefix(path, prefix)
+	return rest, ok && atBoundary(rest)
+}
+
+// Steps splits path into the keys (strings) and indexes (ints) that exist in
+// value. It stops at the first that does not.
+func Steps(value any, path string) []any {
+	var steps []any
+	for path != "" {
+		step, child, rest := next(value, path)
+		if step == nil {
+			break
+		}
+		steps, value, path = append(steps, step), child, rest
+	}
+	return steps
+}
+
+func next(value any, path string) (step, child any, rest string) {
+	switch v := value.(type) {
+	case map[string]any:
+		rest = path
+		for key, field := range v {
+			if after, ok := CutKey(path, key); ok && len(after) < len(rest) {
+				step, child, rest = key, field, after
+			}
+		}
+	case []any:
+		if i, after, ok := CutIndex(path); ok && i < len(v) {
+			return i, v[i], after
+		}
+	}
+	return step, child, rest
+}
+
+func atBoundary(rest string) bool {
+	return rest == "" || rest[0] == '.' || rest[0] == '['
+}

@@ -1,0 +1,49 @@
+package finding
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Plural returns a count with its noun, which must form its plural with "s".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Abbreviate joins at most limit names, and counts the rest.
+func Abbreviate(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
+
+// Closest returns the candidate that word is most likely a misspelling of.
+// The first of equally close candidates wins.
+func Closest(word string, candidates []string) (string, bool) {
+	best, bestDistance := "", min(max(len(word)/3, 2), len(word)-1, 4)+1
+	lower := strings.ToLower(word)
+	for _, candidate := range candidates {
+		if len(word) > len(candidate)+bestDistance {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(lower, strings.ToLower(candidate)); d < bestDistance {
+			best, bestDistance = candidate, d
+		}
+	}
+	return best, best != ""
+}
+
+// DidYouMean returns a sentence, with a trailing space, that suggests the
+// closest candidate, or nothing when none is close.
+func DidYouMean(word string, candidates []string) string {
+	if closest, ok := Closest(word, candidates); ok {
+		return fmt.Sprintf("Did you mean %q? ", closest)
+	}
+	return ""
+}

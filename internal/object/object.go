@@ -1,0 +1,129 @@
+// Package object holds the Kubernetes objects that move through the pipeline,
+// each with the way back to the input that made it.
+package object
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"strings"
+	"sync"
+
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/yamlout"
+)
+
+// ID identifies an object within a cluster, whatever its API version.
+type ID struct {
+	Group, Kind, Namespace, Name string
+}
+
+// IDOf returns the identity of an object's content.
+func IDOf(content map[string]any) ID {
+	group, _, grouped := strings.Cut(Text(content, "apiVersion"), "/")
+	if !grouped {
+		group = ""
+	}
+	return ID{
+		Group: group, Kind: Text(content, "kind"),
+		Namespace: Text(content, "metadata", "namespace"), Name: Text(content, "metadata", "name"),
+	}
+}
+
+// String names the object for people, as in "Deployment ai/chat".
+func (id ID) String() string {
+	if id.Namespace == "" {
+		return id.Kind + " " + id.Name
+	}
+	return id.Kind + " " + id.Namespace + "/" + id.Name
+}
+
+// Key names the object for programs, as in "apps/Deployment/ai/chat". It always has four parts.
+func (id ID) Key() string {
+	return id.Group + "/" + id.Kind + "/" + id.Namespace + "/" + id.Name
+}
+
+// Origin leads from a field of an object to the user's own line. A
+// *document.Node is the origin of the object that it holds.
+type Origin interface {
+	Locate(path string) finding.Location
+}
+
+// Object is a Kubernetes object on its way to a cluster. Clusters share
+// objects and their content, so neither changes once made.
+type Object struct {
+	ID
+	*Body
+	Origin Origin
+	// App is the app that the object belongs to, or empty for a shared one.
+	App string
+	// Predicted marks an object that policies see and that is never deployed.
+	Predicted bool
+	// Advice replaces the general resolution when a policy refuses a change to the object.
+	Advice string
+}
+
+// New returns an object that owns content from now on.
+func New(content map[string]any, origin Origin) *Object {
+	return &Object{ID: IDOf(content), Body: &Body{Content: content}, Origin: origin}
+}
+
+// With returns a copy of the object that has other content.
+func (o *Object) With(content map[string]any) *Object {
+	changed := *o
+	changed.ID, changed.Body = IDOf(content), &Body{Content: content}
+	return &changed
+}
+
+// Digest identifies content, for doing the work on equal objects once.
+type Digest [sha256.Size]byte
+
+// Body is an object's content, with what is computed from it on first use.
+type Body struct {
+	Content map[string]any
+
+	once   sync.Once
+	yaml   []byte
+	digest Digest
+}
+
+// YAML returns the content as it is written to the output.
+func (b *Body) YAML() []byte {
+	b.once.Do(b.encode)
+	return b.yaml
+}
+
+// Digest returns a hash of the content.
+func (b *Body) Digest() Digest {
+	b.once.Do(b.encode)
+	return b.digest
+}
+
+func (b *Body) encode() {
+	b.yaml = yamlout.Append(make([]byte, 0, 512), b.Content)
+	b.digest = sha256.Sum256(b.yaml)
+}
+
+// applyOrder ranks the kinds that others depend on, so that applying a stream
+// from the top works. Admission policies come last, so that they cannot block
+// what they were rendered with.
+var applyOrder = map[string]int{
+	"Namespace": -9, "CustomResourceDefinition": -8, "ResourceQuota": -7, "LimitRange": -7, "PriorityClass": -7,
+	"StorageClass": -7, "ServiceAccount": -6, "ClusterRole": -5, "Role": -5, "ClusterRoleBinding": -4, "RoleBinding": -4,
+	"ConfigMap": -3, "Secret": -3, "PersistentVolume": -2, "PersistentVolumeClaim": -2, "Service": -1,
+	"ValidatingAdmissionPolicy": 1, "ValidatingAdmissionPolicyBinding": 2,
+	"MutatingWebhookConfiguration": 3, "ValidatingWebhookConfiguration": 3,
+}
+
+// Compare orders objects as the output lists them.
+func Compare(a, b *Object) int {
+	return cmp.Or(cmp.Compare(applyOrder[a.Kind], applyOrder[b.Kind]), cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// AppendStream writes objects onto a buffer as YAML documents.
+func AppendStream(out []byte, objects []*Object) []byte {
+	for _, o := range objects {
+		out = append(append(out, "---\n"...), o.YAML()...)
+	}
+	return out
+}
