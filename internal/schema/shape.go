@@ -1,0 +1,212 @@
+// Package schema validates documents against the embedded CUE schemas.
+//
+// Unifying a whole document gives errors that are long, hide one another and
+// speak CUE. So a definition is first turned into a tree of shapes, a document
+// is walked beside that tree, and CUE judges each scalar on its own.
+package schema
+
+import (
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/parser"
+
+	"github.com/precast-run/precast/schemas"
+)
+
+// Shape is what a schema allows at one place. It never changes once built.
+type Shape struct {
+	// Kinds is the set of types allowed; cue.TopKind allows anything.
+	Kinds cue.Kind
+	// Doc is the comment on the field or definition.
+	Doc string
+	// Hint says how to mend a value that fails a constraint.
+	Hint string
+	// Default is nil when there is none.
+	Default any
+	Constraints
+	// Fields are a struct's, in the schema's order.
+	Fields []Field
+	// Values is the shape of a map's other values, or nil if the struct is closed.
+	Values *Shape
+	// Items is the shape of a list's items.
+	Items *Shape
+
+	// refused holds, by field name, what to do instead of setting it.
+	refused map[string]string
+	value   cue.Value
+	// verdicts holds CUE's answer for each scalar that it has judged.
+	verdicts sync.Map
+}
+
+// Field is a named part of a struct.
+type Field struct {
+	*Shape
+	Name     string
+	Required bool
+	// Implied is set when an absent field is filled with its defaults.
+	Implied bool
+}
+
+// Field returns the field with a name, or nil.
+func (s *Shape) Field(name string) *Field {
+	for i := range s.Fields {
+		if s.Fields[i].Name == name {
+			return &s.Fields[i]
+		}
+	}
+	return nil
+}
+
+// FieldNames returns the names of a struct's fields.
+func (s *Shape) FieldNames() []string {
+	names := make([]string, len(s.Fields))
+	for i, f := range s.Fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
+var (
+	// evaluator guards CUE's values, which are not safe for concurrent use.
+	evaluator sync.Mutex
+	shapes    sync.Map
+)
+
+// The schemas are part of the program, so a failure to build them is a bug that any test shows.
+var root = sync.OnceValue(func() cue.Value {
+	instance := build.NewContext().NewInstance("schemas", nil)
+	entries, err := schemas.Files.ReadDir(".")
+	must(err)
+	for _, entry := range entries {
+		source, err := fs.ReadFile(schemas.Files, entry.Name())
+		must(err)
+		file, err := parser.ParseFile(entry.Name(), source, parser.ParseComments)
+		must(err)
+		must(instance.AddSyntax(file))
+	}
+	return cuecontext.New().BuildInstance(instance)
+})
+
+func must(err error) {
+	if err != nil {
+		panic(fmt.Sprintf("the embedded schemas are broken: %v", err))
+	}
+}
+
+// Of returns the shape of a definition, such as "#Project". It is built on first use.
+func Of(definition string) *Shape {
+	if shape, ok := shapes.Load(definition); ok {
+		return shape.(*Shape)
+	}
+	evaluator.Lock()
+	defer evaluator.Unlock()
+	shape, ok := shapes.Load(definition)
+	if !ok {
+		value := root().LookupPath(cue.ParsePath(definition))
+		must(value.Err())
+		shape = compile(value)
+		shapes.Store(definition, shape)
+	}
+	return shape.(*Shape)
+}
+
+func compile(v cue.Value) *Shape {
+	s := &Shape{value: v, Doc: docOf(v)}
+	s.collect(v)
+	if s.Kinds = v.IncompleteKind(); s.Items != nil {
+		s.Kinds = cue.ListKind
+	}
+	if fallback, ok := v.Default(); ok && fallback.IsConcrete() && s.Kinds != cue.StructKind {
+		s.Default = goValue(fallback)
+		if items, isList := s.Default.([]any); isList && len(items) == 0 {
+			s.Default = nil
+		}
+	}
+	switch s.Kinds {
+	case cue.StructKind:
+		s.compileStruct(v)
+	case cue.ListKind:
+		if s.Items == nil {
+			s.Items = &Shape{Kinds: cue.TopKind}
+		}
+	case cue.BottomKind:
+		must(fmt.Errorf("%s allows nothing: %w", v.Path(), v.Err()))
+	}
+	return s
+}
+
+func (s *Shape) compileStruct(v cue.Value) {
+	fields, err := v.Fields(cue.Optional(true))
+	must(err)
+	for fields.Next() {
+		field := Field{Shape: compile(fields.Value()), Name: fields.Selector().Unquoted()}
+		switch fields.Selector().ConstraintType() {
+		case cue.RequiredConstraint:
+			field.Required = true
+		case cue.OptionalConstraint:
+			field.Default = nil
+		default:
+			field.Implied = field.Default != nil || field.Kinds == cue.StructKind
+			field.Required = !field.Implied && field.Kinds != cue.ListKind
+		}
+		s.Fields = append(s.Fields, field)
+	}
+	if values := v.LookupPath(cue.MakePath(cue.AnyString)); values.Exists() {
+		s.Values = compile(values)
+	}
+	for _, attribute := range v.Attributes(cue.DeclAttr) {
+		if attribute.Name() != "refuse" {
+			continue
+		}
+		if s.refused == nil {
+			s.refused = map[string]string{}
+		}
+		for name := range strings.FieldsSeq(argument(attribute, 0)) {
+			s.refused[name] = argument(attribute, 1)
+		}
+	}
+}
+
+func argument(attribute cue.Attribute, i int) string {
+	text, err := attribute.String(i)
+	must(err)
+	return text
+}
+
+func docOf(v cue.Value) string {
+	if comments := v.Doc(); len(comments) > 0 {
+		return strings.Join(strings.Fields(comments[0].Text()), " ")
+	}
+	return ""
+}
+
+// goValue returns a concrete value as JSON-like data.
+func goValue(v cue.Value) any {
+	var value any
+	must(v.Decode(&value))
+	if i, ok := value.(int); ok {
+		return int64(i)
+	}
+	return value
+}
+
+// allows asks CUE whether a scalar fits.
+func (s *Shape) allows(scalar any) bool {
+	if !s.constrained {
+		return true
+	}
+	if verdict, known := s.verdicts.Load(scalar); known {
+		return verdict.(bool)
+	}
+	evaluator.Lock()
+	verdict := s.value.Unify(s.value.Context().Encode(scalar)).Validate(cue.Concrete(true)) == nil
+	evaluator.Unlock()
+	s.verdicts.Store(scalar, verdict)
+	return verdict
+}

@@ -1,0 +1,184 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"cuelang.org/go/cue"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/finding"
+)
+
+const (
+	ruleUnknownField = "schema/unknown-field"
+	ruleRequired     = "schema/required"
+	ruleType         = "schema/type"
+	ruleValue        = "schema/value"
+)
+
+// Validate checks a document, and returns its content with the defaults filled
+// in. A null field counts as absent. Subject names the resource in findings.
+// When there are errors, the content lacks the fields that have them.
+func (s *Shape) Validate(doc *document.Node, subject string) (map[string]any, finding.List) {
+	v := &validator{root: s, subject: subject}
+	content, _ := v.value(s, doc, doc.Pos).(map[string]any)
+	return content, v.findings
+}
+
+type validator struct {
+	root     *Shape
+	subject  string
+	findings finding.List
+	// steps is the current path, which is only written out for a finding.
+	steps []step
+	// intended holds the paths that unknown fields were probably meant to have.
+	intended []string
+}
+
+type step struct {
+	key   string
+	index int
+}
+
+const notAnItem = -1
+
+func (v *validator) path() string {
+	path := ""
+	for _, s := range v.steps {
+		if s.index == notAnItem {
+			path = fieldpath.Child(path, s.key)
+		} else {
+			path = fieldpath.Index(path, s.index)
+		}
+	}
+	return path
+}
+
+func (v *validator) report(rule string, pos document.Position, path, message, resolution string) {
+	v.findings = append(v.findings, finding.NewError(rule, pos.At(path), v.subject+": "+message, resolution))
+}
+
+// reject reports on the current value; the message continues its path.
+func (v *validator) reject(rule string, pos document.Position, message, resolution string) {
+	path := v.path()
+	name := path
+	if name == "" {
+		name = "the document"
+	}
+	v.report(rule, pos, path, name+" "+message, resolution)
+}
+
+func (v *validator) descend(s step, shape *Shape, n *document.Node, pos document.Position) any {
+	v.steps = append(v.steps, s)
+	value := v.value(shape, n, pos)
+	v.steps = v.steps[:len(v.steps)-1]
+	return value
+}
+
+func (v *validator) value(s *Shape, n *document.Node, pos document.Position) any {
+	if s.Kinds == cue.TopKind {
+		return n.Value()
+	}
+	if kindOf(n)&s.Kinds == 0 {
+		message, resolution := s.wrongType(n)
+		v.reject(ruleType, pos, message, resolution)
+		return nil
+	}
+	switch n.Kind {
+	case document.Map:
+		return v.fields(s, n, pos)
+	case document.List:
+		return v.items(s, n, pos)
+	}
+	if !s.allows(n.Scalar) {
+		message, resolution := s.wrongValue(n.Scalar)
+		v.reject(ruleValue, pos, message, resolution)
+		return nil
+	}
+	return n.Scalar
+}
+
+func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) map[string]any {
+	content := make(map[string]any, len(n.Fields))
+	for _, given := range n.Fields {
+		shape := s.Values
+		if field := s.Field(given.Key); field != nil {
+			shape = field.Shape
+		}
+		switch {
+		case shape == nil:
+			v.unknown(s, given)
+		case given.Value.IsNull() && shape.Kinds != cue.TopKind:
+		default:
+			if value := v.descend(step{given.Key, notAnItem}, shape, given.Value, given.Position()); value != nil || given.Value.IsNull() {
+				content[given.Key] = value
+			}
+		}
+	}
+	for _, field := range s.Fields {
+		if (!field.Required && !field.Implied) || !n.Get(field.Name).IsNull() {
+			continue
+		}
+		switch {
+		case field.Required:
+			v.missing(field, pos)
+		case field.Default != nil:
+			content[field.Name] = document.FromValue(field.Default, pos).Value()
+		default:
+			content[field.Name] = v.descend(step{field.Name, notAnItem}, field.Shape, &document.Node{Kind: document.Map}, pos)
+		}
+	}
+	return content
+}
+
+func (v *validator) items(s *Shape, n *document.Node, pos document.Position) []any {
+	switch count := int64(len(n.Items)); {
+	case s.MinItems != nil && count < *s.MinItems:
+		v.reject(ruleValue, pos, "needs at least "+finding.Plural(int(*s.MinItems), "item"), s.hintOr("Add to the list."))
+	case s.MaxItems != nil && count > *s.MaxItems:
+		v.reject(ruleValue, pos, fmt.Sprintf("has %d items, and may have %d", count, *s.MaxItems), s.hintOr("Shorten the list."))
+	}
+	items := make([]any, len(n.Items))
+	for i, item := range n.Items {
+		items[i] = v.descend(step{index: i}, s.Items, item, item.Pos)
+	}
+	return items
+}
+
+func (v *validator) missing(field Field, pos document.Position) {
+	path := fieldpath.Child(v.path(), field.Name)
+	// A misspelt required field is one mistake, and has been reported.
+	if slices.ContainsFunc(v.intended, func(intended string) bool {
+		_, below := fieldpath.CutPrefix(intended, path)
+		return below
+	}) {
+		return
+	}
+	resolution := "Add it."
+	if field.Doc != "" {
+		resolution = "Add it. " + field.Doc
+	}
+	v.report(ruleRequired, pos, path, path+" is required", resolution)
+}
+
+func kindOf(n *document.Node) cue.Kind {
+	switch n.Kind {
+	case document.Map:
+		return cue.StructKind
+	case document.List:
+		return cue.ListKind
+	}
+	switch n.Scalar.(type) {
+	case string:
+		return cue.StringKind
+	case bool:
+		return cue.BoolKind
+	case int64:
+		return cue.IntKind
+	case float64:
+		return cue.FloatKind
+	}
+	return cue.NullKind
+}

@@ -1,0 +1,163 @@
+package schemas
+
+import "list"
+
+// The project file, precast.yaml: which apps go to which clusters.
+#Project: {
+	// The API group and version.
+	apiVersion!: "precast.run/v1alpha1"
+	// The kind.
+	kind!: "Project"
+	// What the project is called.
+	metadata: {
+		// The project's name.
+		name: *"precast" | #DNSLabel
+		// Labels, for your own tools.
+		labels?: [string]: string
+		// Annotations, for your own tools.
+		annotations?: [string]: string
+	}
+	// The fleet and its apps.
+	spec!: {
+		// The namespace of namespaced inputs that name none.
+		namespace: *"default" | #DNSLabel
+		// Images by distribution name. They add to, or re-point, the built-in names.
+		distributions?: [string]: #Image
+		// The in-cluster agent.
+		agent?: {
+			// The agent's image. Required once anything needs the agent.
+			image?: #Image
+		}
+		// Where the output goes, relative to the project.
+		output: {
+			// The folder for Kustomize bases and overlays.
+			overlays: *"overlays" | #Text
+			// The folder for each cluster's golden file.
+			golden: *"golden" | #Text
+		}
+		// The versions of precast that may render the project, such as ">=0.1".
+		requiredVersion?: #Text
+		// The GitOps tool that applies the output. Absent means none.
+		delivery?: #Delivery
+		// Files, folders or globs of admission policies, params, CRDs and Rego to check against. They are not deployed.
+		policies?: [...#Text]
+		// Who applies the output, as admission policies see it.
+		admission?: {
+			// The user's name.
+			user?: string
+			// The user's groups.
+			groups?: [...string]
+		}
+		// What the clusters have and this repository does not.
+		external?: {
+			// Kinds whose CRD is installed by something else.
+			kinds?: [...{
+				// The API group.
+				group!: #DNSSubdomain
+				// The kind.
+				kind!: #Text
+				// The plural resource name.
+				plural!: #DNSLabel
+				// Whether its objects live in a namespace.
+				scope!: "Namespaced" | "Cluster"
+			}]
+			// Objects that may be referred to without being rendered.
+			objects?: [...{
+				// The object's kind.
+				kind!: #Text
+				// The object's name.
+				name!: #Text
+				// The object's namespace; absent means any.
+				namespace?: #DNSLabel
+			}]
+		}
+		// Policy findings to let pass.
+		waivers?: [...{
+			// The finding's rule.
+			rule!: #Text
+			// Kind/name or Kind/namespace/name; absent means any object.
+			object?: =~"^[^/]+/[^/]+(/[^/]+)?$" @hint("Write Kind/name or Kind/namespace/name.")
+			// Where the waiver holds; absent means everywhere.
+			clusters?: #ClusterSelector
+			// Why the finding is acceptable.
+			reason!: =~"[^\\s]" @hint("Say why the finding is acceptable.")
+		}]
+		// The clusters of the fleet.
+		clusters?: [...#Cluster]
+		// The apps, each of which gets one base.
+		apps?: [...#App]
+	}
+}
+
+#Cluster: {
+	// The cluster's name, which also names its folder and its golden file.
+	name!: #DNSSubdomain & =~"^.{1,63}$" @hint("Use at most 63 lower-case letters, digits, hyphens and dots, with a letter or digit at each end.")
+	// Labels for selectors to match.
+	labels?: [string]: string
+	// The flavour of Kubernetes; by default what the lock records, or else kubernetes.
+	platform?: "kubernetes" | "openshift"
+	// The Kubernetes version; by default what the lock records, or else 1.34.
+	kubernetes?: =~"^v?1\\.[0-9]{2}(\\.[0-9]+)?$" @hint("Write the version in quotes, such as \"1.34\".")
+	// The cluster's ingress domain, such as apps.eu-1.example.com.
+	domain?: #DNSSubdomain
+	// Replacements for the start of image references, by registry or repository. The longest match wins; tags and digests stay.
+	imageMirrors?: {
+		[string]: =~"^[a-zA-Z0-9][-a-zA-Z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*/?$" @hint("Write a registry with an optional path, and no scheme, such as mirror.example.com/quay.")
+	}
+}
+
+#ClusterSelector: {
+	// Clusters by name.
+	names?: [...#Text]
+	#LabelSelector
+}
+
+#App: {
+	// The app's name, which also names its folders.
+	name!: #DNSLabel
+	// Files, folders or globs of YAML, JSON or CUE.
+	inputs!: [...#Text] & list.MinItems(1)
+	// The clusters that get the app; absent means all.
+	clusters?: #ClusterSelector
+	// Changes for some clusters, applied in order.
+	overrides?: [...#Override]
+	// Changes to generated objects, for what an input has no field for.
+	patches?: [...#Patch]
+	// Folders of hand-written Kustomize components. They affect this app alone.
+	components?: [...#Text]
+}
+
+#Override: {
+	// The clusters that it applies to; absent means all of the app's.
+	clusters?: #ClusterSelector
+	// The inputs that the patch applies to; absent means the app's only input.
+	target?: #Target
+	// Merged into the input before validation: maps merge, null deletes, and lists merge by name, providerId or mountPath.
+	patch?: {...}
+	// More inputs. One with the kind, namespace and name of an earlier input replaces it.
+	inputs?: [...#Text]
+	// Images by distribution name, over the project's.
+	distributions?: [string]: #Image
+	// More patches, after the app's own.
+	patches?: [...#Patch]
+	// More components, after the app's own.
+	components?: [...#Text]
+}
+
+#Patch: {
+	// The generated objects to change. It must match something.
+	target!: #Target
+	// Merged into each object, by the rules of an override's patch.
+	patch!: {...}
+}
+
+#Target: {
+	// The kind.
+	kind!: #Text
+	// The name; absent means every object of the kind.
+	name?: #Text
+	// The namespace; absent means any.
+	namespace?: #Text
+	// The API group; absent means any.
+	group?: string
+}
