@@ -7,6 +7,8 @@
 package generators
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/precast-run/precast/lock"
@@ -55,6 +57,9 @@ type Context struct {
 	Placement []string
 	// Inputs holds the cluster's inputs across apps, the generator's own included.
 	Inputs []Input
+	// External lists objects that the clusters have and the project does not.
+	// Their Group is empty, and an empty Namespace stands for any.
+	External []Ref
 	// Wirings holds what other inputs add to this one.
 	Wirings []Wiring
 	// Distributions maps the project's own distribution names to images.
@@ -91,4 +96,11 @@ func (c *Context) Input(ref Ref) (Input, bool) {
 		}
 	}
 	return Input{}, false
+}
+
+// IsExternal reports whether the project declares that the cluster already has an object.
+func (c *Context) IsExternal(ref Ref) bool {
+	return slices.ContainsFunc(c.External, func(e Ref) bool {
+		return e.Kind == ref.Kind && e.Name == ref.Name && (e.Namespace == "" || e.Namespace == ref.Namespace)
+	})
 }

@@ -51,6 +51,8 @@ type Problem struct {
 	Warning bool
 	// Path is the field at fault; a field that is absent resolves to its nearest parent.
 	Path string
+	// Line, counted from 1, narrows Path to a line of the text that the field holds.
+	Line int
 	// In names the input that Path is in, when that is not the generator's own.
 	In *Ref
 	// Message says what failed and why. Lines after the first give detail.

@@ -1,0 +1,107 @@
+package llsd
+
+import (
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-run/precast/generators"
+)
+
+const (
+	// runAsUserAnnotation says that the image works under a user other than root.
+	runAsUserAnnotation = "precast.run/run-as-user"
+	// fsGroup is the operator's, which the files on an adopted volume already have.
+	fsGroup = 1001
+	// firstUnprivilegedPort is the lowest port that a process binds without a capability.
+	firstUnprivilegedPort = 1024
+)
+
+// secure meets Pod Security's restricted level in all but the user, since the upstream images run as root.
+func (b *builder) secure(p *pod) {
+	p.Spec.SecurityContext = &corev1.PodSecurityContext{FSGroup: new(int64(fsGroup))}
+	// OpenShift's anyuid constraint, which the fixed fsGroup needs, refuses pods that set a seccomp profile.
+	if b.ctx.Cluster.Platform != generators.OpenShift {
+		p.Spec.SecurityContext.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
+	}
+	if user, ok := b.runAsUser(); ok {
+		p.Spec.SecurityContext.RunAsUser, p.Spec.SecurityContext.RunAsNonRoot = &user, new(true)
+	}
+	p.Spec.Containers[0].SecurityContext = unprivileged()
+	if b.port() < firstUnprivilegedPort {
+		p.Spec.Containers[0].SecurityContext.Capabilities.Add = []corev1.Capability{"NET_BIND_SERVICE"}
+	}
+}
+
+func unprivileged() *corev1.SecurityContext {
+	return &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
+}
+
+func (b *builder) runAsUser() (int64, bool) {
+	text, ok := b.in.Annotations[runAsUserAnnotation]
+	if !ok {
+		return 0, false
+	}
+	user, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || user <= 0 {
+		b.Error("llsd/run-as-user", "metadata.annotations["+runAsUserAnnotation+"]",
+			fmt.Sprintf("%q is not the id of a user other than root", text), `Write the image's numeric user, such as "1001".`)
+		return 0, false
+	}
+	return user, true
+}
+
+func (b *builder) serviceAccountName() string {
+	return b.in.Name + "-sa"
+}
+
+func (b *builder) podServiceAccount() string {
+	if name := b.server.PodOverrides.ServiceAccountName; name != "" {
+		return name
+	}
+	return b.serviceAccountName()
+}
+
+func (b *builder) addServiceAccount() {
+	b.Add(&corev1.ServiceAccount{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
+		ObjectMeta: b.meta(b.serviceAccountName()),
+	})
+	if b.ctx.Cluster.Platform != generators.OpenShift {
+		return
+	}
+	const anyUID = "system:openshift:scc:anyuid"
+	b.Add(&rbacv1.RoleBinding{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "RoleBinding"},
+		ObjectMeta: b.meta(b.in.Name + "-rb"),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: anyUID},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: b.serviceAccountName(), Namespace: b.in.Namespace}},
+	})
+	// Other workloads may run under the user's account, so widening it is the user's decision.
+	if account := b.podServiceAccount(); account != b.serviceAccountName() && !b.isBound(account, anyUID) {
+		b.Warn("llsd/service-account", overridesPath+".serviceAccountName",
+			fmt.Sprintf("OpenShift refuses the pod's fixed fsGroup unless the ServiceAccount %s may use the anyuid constraint", account),
+			fmt.Sprintf("Add a RoleBinding of the ClusterRole %s to that account among the inputs.", anyUID))
+	}
+}
+
+func (b *builder) isBound(account, clusterRole string) bool {
+	for _, in := range b.ctx.Inputs {
+		var binding rbacv1.RoleBinding
+		if in.Kind != "RoleBinding" || in.Namespace != b.in.Namespace || in.Decode(&binding) != nil || binding.RoleRef.Name != clusterRole {
+			continue
+		}
+		for _, subject := range binding.Subjects {
+			if subject.Kind == rbacv1.ServiceAccountKind && subject.Name == account {
+				return true
+			}
+		}
+	}
+	return false
+}
