@@ -15,6 +15,33 @@ type Result struct {
 	// Agent lists the agent's features that the cluster needs. The pipeline
 	// merges the needs of all inputs into one agent.
 	Agent []AgentFeature
+	// Images lists the images whose content the generator reads from the lock,
+	// whether or not the lock has them yet.
+	Images []ImageNeed
+}
+
+// ImageRole says what a generator needs to know about an image.
+type ImageRole string
+
+// The roles of an image.
+const (
+	ProviderImage     ImageRole = "provider"
+	DistributionImage ImageRole = "distribution"
+)
+
+// RuleMissingLockEntry is the rule of the problem that an [ImageNeed] raises
+// until the image is locked.
+const RuleMissingLockEntry = "lock/missing-entry"
+
+// ImageNeed asks for an image to be read into the lock.
+type ImageNeed struct {
+	// Image is the reference as the input gives it.
+	Image string
+	Role  ImageRole
+	// Path is the field of the input that names the image.
+	Path string
+	// ProviderID is the external provider that uses the image, if any.
+	ProviderID string
 }
 
 // Object is a generated Kubernetes object. Its apiVersion and kind must be

@@ -2,12 +2,23 @@
 // needs to know about images and clusters so that it never has to ask them.
 package lock
 
-// File is the content of precast.lock.
+import "strings"
+
+// The apiVersion and kind of the format that this package describes.
+const (
+	APIVersion = "precast.run/v1alpha1"
+	Kind       = "Lock"
+)
+
+// File is the content of precast.lock. Its methods accept a nil File, which locks nothing.
 type File struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	// Clusters holds what was discovered about each cluster, by name.
 	Clusters map[string]Cluster `json:"clusters,omitempty"`
+	// Images holds what was read from each image, by its reference as the
+	// inputs give it, before any mirror.
+	Images map[string]Image `json:"images,omitempty"`
 }
 
 // Cluster is what a live cluster said of itself. The project file's own values win.
@@ -15,4 +26,23 @@ type Cluster struct {
 	Domain     string `json:"domain,omitempty"`
 	Platform   string `json:"platform,omitempty"`
 	Kubernetes string `json:"kubernetes,omitempty"`
+}
+
+// Image returns the entry of an image, or the zero Image if it has none.
+func (f *File) Image(image string) Image {
+	if f == nil {
+		return Image{}
+	}
+	return f.Images[image]
+}
+
+// Pinned returns the reference with its locked digest. The tag stays, for
+// readers. An image that has no entry is returned as it is, with false.
+func (f *File) Pinned(image string) (string, bool) {
+	digest := f.Image(image).Digest
+	if digest == "" {
+		return image, false
+	}
+	tagged, _, _ := strings.Cut(image, "@")
+	return tagged + "@" + digest, true
 }
