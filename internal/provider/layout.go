@@ -1,0 +1,51 @@
+// Package provider holds the rules of external providers: what their images
+// contain, what their metadata says, and whether a set of them can be
+// installed into a distribution. It does no I/O.
+package provider
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+// The layout of a provider's image.
+const (
+	Root        = "/lls-provider"
+	SpecName    = "lls-provider-spec.yaml"
+	SpecPath    = Root + "/" + SpecName
+	PackagesDir = Root + "/packages"
+)
+
+// The marks by which a pod's providers are recognised.
+const (
+	// InstallContainer is the init container that installs and imports all providers.
+	InstallContainer = "install-providers"
+	// IDVariable holds the provider's id on the init container that copies it.
+	IDVariable = "PRECAST_PROVIDER_ID"
+)
+
+// ContainerName returns the name of the init container that copies a provider.
+// An id that does not fit a container's name gets a hash, which keeps names distinct.
+func ContainerName(id string) string {
+	const prefix, maxName, hashBytes = "external-provider-", 63, 3
+	name := prefix + strings.ReplaceAll(id, "_", "-")
+	if name == prefix+id && len(name) <= maxName {
+		return name
+	}
+	hash := sha256.Sum256([]byte(id))
+	return fmt.Sprintf("%.*s-%x", maxName-1-2*hashBytes, name, hash[:hashBytes])
+}
+
+// Use is one use of a provider's image. ID is empty when an image is checked on its own.
+type Use struct {
+	ID, Image string
+}
+
+// String names the provider as every message about it does, in the pod too.
+func (u Use) String() string {
+	if u.ID == "" {
+		return "image " + u.Image
+	}
+	return fmt.Sprintf("%s (image %s, init container %s)", u.ID, u.Image, ContainerName(u.ID))
+}
