@@ -1,0 +1,19 @@
+package guardrail.plaintext_secret
+
+warn contains {
+	"msg": "its values are readable by everyone who can read the repository",
+	"resolution": "Replace it with an ExternalSecret or a SealedSecret, or encrypt it with SOPS. Change any value that was already pushed.",
+	"path": field,
+} if {
+	input.kind == "Secret"
+	some field in ["data", "stringData"]
+	some value in input[field]
+	value != ""
+	not encrypted(value)
+}
+
+encrypted(value) if {
+	input.sops
+	is_string(value)
+	startswith(value, "ENC[")
+}
