@@ -1,0 +1,32 @@
+kubernetes/unknown-field: >-
+  The object has a field that its kind does not. kubectl refuses such an object, and other clients lose the field without a word.
+kubernetes/wrong-type: >-
+  A field holds a value that the API server cannot decode, such as a number where a string belongs.
+kubernetes/invalid-metadata: >-
+  A name, a label, an annotation or a finalizer breaks the API server's rules.
+kubernetes/unserved-version: >-
+  The cluster's version of Kubernetes, or the kind's CustomResourceDefinition, does not serve this apiVersion.
+kubernetes/invalid-crd: >-
+  An API server would refuse to store the CustomResourceDefinition.
+kubernetes/crd-schema: >-
+  A custom resource breaks the schema or a CEL rule of its CustomResourceDefinition.
+kubernetes/no-subresource: >-
+  A request goes to a subresource that the kind does not have.
+kubernetes/version: >-
+  A version of Kubernetes is written as its major and minor number, such as "1.34".
+policy/unstorable: >-
+  An API server would refuse to store the admission policy or its binding, so it would protect nothing.
+policy/cel: >-
+  A CEL expression of an admission policy does not compile on the cluster's version of Kubernetes.
+policy/mutating: >-
+  precast does not run MutatingAdmissionPolicies, so a cluster that has one may show other objects to its validating policies.
+policy/unknown-param-kind: >-
+  The cluster does not serve a policy's paramKind. Unless its failurePolicy is Ignore, the policy denies every request that it matches.
+policy/missing-policy: >-
+  A binding names a policy that the cluster does not have, so it has no effect.
+policy/unbound: >-
+  No binding names the policy, so it has no effect.
+policy/assumed-namespace: >-
+  A policy reads a Namespace that was not given. precast takes it to exist, with no labels but its name.
+policy/webhook-conversion: >-
+  A policy matches another version of a kind that a webhook converts. precast changes only the apiVersion.
