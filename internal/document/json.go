@@ -129,7 +129,7 @@ func (r *jsonReader) number(text json.Number, pos Position) any {
 		return i
 	}
 	if f, err := text.Float64(); err == nil && strings.ContainsAny(text.String(), ".eE") {
-		return number(f)
+		return Number(f)
 	}
 	r.findings = append(r.findings, unrepresentable(text.String(), pos))
 	return nil

@@ -1,4 +1,4 @@
-// Package document reads YAML, JSON and CUE into one kind of tree, in which
+// Package document reads YAML and JSON into one kind of tree, in which
 // every value knows the file and line that it came from.
 package document
 

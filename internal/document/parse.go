@@ -65,24 +65,27 @@ func Decode(file string, data []byte) ([]byte, finding.List) {
 		return nil, finding.List{finding.NewError(ruleLimit, finding.StartOf(file),
 			fmt.Sprintf("the file is larger than %d MiB", MaxFileSize>>20), "Split it into several files.")}
 	}
-	if order, ok := utf16Order(data); ok {
-		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil || len(data)%2 != 0 {
-			return nil, finding.List{finding.NewError(ruleEncoding, finding.StartOf(file),
-				"the file starts as UTF-16 but is not valid UTF-16", "Save it as UTF-8.")}
-		}
-		data = decoded
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if bytes.IndexByte(data, '\r') >= 0 {
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	}
+	data = Normalize(data)
 	if bad := firstInvalidByte(data); bad >= 0 {
 		cursor := newCursor(file, data)
 		return nil, finding.List{finding.NewError(ruleEncoding, cursor.moveTo(bad).At(""),
 			fmt.Sprintf("the byte 0x%02x is not UTF-8 text", data[bad]), "Save the file as UTF-8.")}
 	}
 	return data, nil
+}
+
+// Normalize is Decode without its checks: what is not text stays as it is.
+func Normalize(data []byte) []byte {
+	if order, ok := utf16Order(data); ok && len(data)%2 == 0 {
+		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	return data
 }
 
 // utf16Order goes by the byte order mark or, as YAML does, by the zero half of an ASCII first character.
@@ -133,8 +136,8 @@ func (c *cursor) moveTo(offset int) Position {
 	return c.pos
 }
 
-// number returns a whole number as an int64, as the API server decodes one.
-func number(f float64) any {
+// Number returns a whole number as an int64, as the API server decodes one.
+func Number(f float64) any {
 	if f == math.Trunc(f) && math.Abs(f) <= 1<<53 {
 		return int64(f)
 	}

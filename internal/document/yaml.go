@@ -222,7 +222,7 @@ func (r *yamlReader) typed(n *yaml.Node) any {
 		return int64(v)
 	case float64:
 		if exact := math.Abs(v) <= 1<<53 || strings.ContainsAny(n.Value, ".eE"); exact && !math.IsInf(v, 0) && !math.IsNaN(v) {
-			return number(v)
+			return Number(v)
 		}
 	}
 	r.findings = append(r.findings, unrepresentable(n.Value, r.position(n)))

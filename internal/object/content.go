@@ -1,6 +1,9 @@
 package object
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // Get returns the value below a series of map keys, or nil.
 func Get(content any, keys ...string) any {
@@ -39,6 +42,19 @@ func Set(content map[string]any, value any, keys ...string) map[string]any {
 	}
 	changed[keys[0]] = value
 	return changed
+}
+
+// Equal is reflect.DeepEqual for JSON-like data, at a fraction of the cost.
+func Equal(a, b any) bool {
+	switch x := a.(type) {
+	case map[string]any:
+		y, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(x, y, Equal)
+	case []any:
+		y, ok := b.([]any)
+		return ok && slices.EqualFunc(x, y, Equal)
+	}
+	return a == b
 }
 
 // PodSpecKeys returns the map keys that lead to the pod spec of a built-in

@@ -19,14 +19,18 @@ type ID struct {
 
 // IDOf returns the identity of an object's content.
 func IDOf(content map[string]any) ID {
-	group, _, grouped := strings.Cut(Text(content, "apiVersion"), "/")
-	if !grouped {
-		group = ""
-	}
 	return ID{
-		Group: group, Kind: Text(content, "kind"),
+		Group: GroupOf(Text(content, "apiVersion")), Kind: Text(content, "kind"),
 		Namespace: Text(content, "metadata", "namespace"), Name: Text(content, "metadata", "name"),
 	}
+}
+
+// GroupOf returns the group of an API version, which is empty for the core group.
+func GroupOf(apiVersion string) string {
+	if group, _, grouped := strings.Cut(apiVersion, "/"); grouped {
+		return group
+	}
+	return ""
 }
 
 // String names the object for people, as in "Deployment ai/chat".
@@ -120,10 +124,18 @@ func Compare(a, b *Object) int {
 		cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-// AppendStream writes objects onto a buffer as YAML documents.
-func AppendStream(out []byte, objects []*Object) []byte {
+// Separator starts each document of a stream.
+const Separator = "---\n"
+
+// Stream returns objects as YAML documents.
+func Stream(objects []*Object) []byte {
+	size := 0
 	for _, o := range objects {
-		out = append(append(out, "---\n"...), o.YAML()...)
+		size += len(Separator) + len(o.YAML())
+	}
+	out := make([]byte, 0, size)
+	for _, o := range objects {
+		out = append(append(out, Separator...), o.YAML()...)
 	}
 	return out
 }

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/output"
+)
+
+func newCheckCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Fail if the inputs have errors or the generated files are out of date",
+		Long: `Render the project in memory, and fail on any error or on any generated file that
+is changed, missing or stale. The differences go to standard output. Nothing is written.
+
+In CI, pass --base: without it a pull request's changes are compared with themselves.`,
+		Example: `  precast check
+  precast check --base origin/main -o json`,
+		Args: cobra.NoArgs,
+	}
+	fleet, format := addFleetFlags(cmd, env), addFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return check(cmd, env, fleet, format.value) }
+	return cmd
+}
+
+// drift is a generated file that differs from the render, as JSON shows it.
+type drift struct {
+	File   string        `json:"file"`
+	Status output.Status `json:"status"`
+	Diff   string        `json:"diff"`
+}
+
+func check(cmd *cobra.Command, env *environment, fleet *fleetFlags, format string) error {
+	result, err := fleet.run(cmd, env)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	findings, drifts := result.Findings, []drift{}
+	if result.Plan != nil {
+		for _, change := range result.Plan.Changes {
+			findings = append(findings, change.Finding())
+			drifts = append(drifts, drift{File: change.Path, Status: change.Status, Diff: change.Diff()})
+			// The diff shows the lines, less any Secret's.
+			env.remember(change.Path, nil)
+		}
+	}
+	if format == "" || format == formatText {
+		for _, d := range drifts {
+			if _, err := io.WriteString(env.stdout, d.Diff); err != nil {
+				return err
+			}
+		}
+	}
+	if err := env.report(format, findings, map[string]any{"drift": drifts}); err != nil {
+		return err
+	}
+	env.progress("Checked %s: %s up to date.", finding.Plural(len(result.Clusters), "cluster"), finding.Plural(result.Plan.Unchanged, "file"))
+	return nil
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/input"
+)
+
+// stdinName is what findings call standard input.
+const stdinName = "<stdin>"
+
+// environment is the streams and the global flags of one run.
+type environment struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// dir is the folder that -C names. Relative paths on the command line start there.
+	dir    string
+	strict bool
+	// lines holds files' text for excerpts, by the name that findings use.
+	lines map[string][]string
+}
+
+// path returns where a path from the command line or a finding is.
+func (e *environment) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(e.dir, name)
+}
+
+// readFile reads a file that the command line names; "-" is standard input.
+func (e *environment) readFile(name string) (input.File, error) {
+	file := input.File{Name: filepath.ToSlash(name)}
+	var err error
+	if name == "-" {
+		file.Name = stdinName
+		file.Data, err = document.Read(e.stdin)
+	} else {
+		file.Data, err = document.ReadFile(e.path(name))
+	}
+	// A pipe cannot be read again for an excerpt.
+	if info, statErr := os.Stat(e.path(name)); err == nil && (statErr != nil || !info.Mode().IsRegular()) {
+		e.remember(file.Name, file.Data)
+	}
+	return file, err
+}
+
+func (e *environment) remember(name string, data []byte) {
+	if e.lines == nil {
+		e.lines = map[string][]string{}
+	}
+	e.lines[name] = strings.Split(string(document.Normalize(data)), "\n")
+}
+
+func (e *environment) sourceLine(name string, line int) (string, bool) {
+	if _, known := e.lines[name]; !known {
+		var data []byte
+		if info, err := os.Lstat(e.path(name)); err == nil && info.Mode().IsRegular() {
+			data, _ = document.ReadFile(e.path(name))
+		}
+		e.remember(name, data)
+	}
+	lines := e.lines[name]
+	if line < 1 || line > len(lines) || lines[line-1] == "" {
+		return "", false
+	}
+	return lines[line-1], true
+}
+
+// progress writes a message to standard error, whose own failure cannot be reported.
+func (e *environment) progress(format string, args ...any) {
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		_, _ = fmt.Fprintln(e.stderr, finding.Printable(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func wantsColor(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == ""
+}

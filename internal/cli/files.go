@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/input"
+	"github.com/precast-run/precast/internal/lockfile"
+	"github.com/precast-run/precast/internal/pipeline"
+	"github.com/precast-run/precast/internal/project"
+)
+
+// fileFlags are -f and the flags that stand in for the project file when it is used.
+type fileFlags struct {
+	names, distributions        []string
+	namespace, agentImage, lock string
+	platform                    *choice
+}
+
+var flagsNeedingFiles = []string{"namespace", "distribution", "agent-image", "platform", "lock"}
+
+func addFileFlags(cmd *cobra.Command) *fileFlags {
+	f, flags := &fileFlags{}, cmd.Flags()
+	flags.StringArrayVarP(&f.names, "filename", "f", nil, "use the resources in `FILE` or a folder, with no project; - is standard input")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "with -f, put the resources in `NS`, whatever they say")
+	flags.StringArrayVar(&f.distributions, "distribution", nil, "with -f, give a distribution its image, as `NAME=IMAGE`")
+	flags.StringVar(&f.agentImage, "agent-image", "", "with -f, the `IMAGE` of the in-cluster agent")
+	flags.StringVar(&f.lock, "lock", lockfile.Name, "with -f, the lock `FILE`")
+	f.platform = addChoice(cmd, "platform", "", "with -f, the cluster's platform (default kubernetes)",
+		string(generators.Kubernetes), string(generators.OpenShift))
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json", "cue")
+	return f
+}
+
+// given reports whether -f was used. Arguments are more files, as a shell's glob leaves them.
+func (f *fileFlags) given(cmd *cobra.Command, args []string) (bool, error) {
+	if len(f.names) > 0 {
+		f.names = append(f.names, args...)
+		return true, nil
+	}
+	if len(args) > 0 {
+		return false, fmt.Errorf("unexpected argument %q: name files with -f, and a project's folder with -C", args[0])
+	}
+	for _, name := range flagsNeedingFiles {
+		if cmd.Flags().Changed(name) {
+			return false, fmt.Errorf("--%s only goes with -f: a project sets this in %s", name, project.FileName)
+		}
+	}
+	return false, nil
+}
+
+// read reads the files and the lock. The findings are the lock's and the folders'.
+func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error) {
+	files := pipeline.Files{
+		Namespace: f.namespace, AgentImage: f.agentImage, Distributions: map[string]string{},
+		Cluster: generators.Cluster{Platform: generators.Platform(f.platform.value)},
+	}
+	if f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0 {
+		return files, nil, fmt.Errorf("--namespace %q is not a valid namespace: use at most 63 lower-case letters, digits and hyphens", f.namespace)
+	}
+	for _, pair := range f.distributions {
+		name, image, _ := strings.Cut(pair, "=")
+		if name == "" || image == "" || strings.ContainsFunc(image, unicode.IsSpace) {
+			return files, nil, fmt.Errorf("--distribution %q is not of the form NAME=IMAGE", pair)
+		}
+		files.Distributions[name] = image
+	}
+	for _, name := range f.names {
+		more, err := env.readInputs(name)
+		if err != nil {
+			return files, nil, err
+		}
+		files.Files = append(files.Files, more...)
+	}
+	var findings finding.List
+	files.Lock, findings = lockfile.Read(env.path(f.lock), f.lock)
+	return files, findings, nil
+}
+
+// readInputs reads a file, or the input files of a folder as a project would find them.
+func (e *environment) readInputs(name string) ([]input.File, error) {
+	names := []string{name}
+	if info, err := os.Stat(e.path(name)); name != "-" && err == nil && info.IsDir() {
+		root, err := project.ResolveRoot(e.path(name))
+		if err != nil {
+			return nil, err
+		}
+		found, findings := (&project.Project{Root: root}).Files(".", project.Search{Extensions: input.Extensions}, finding.StartOf(name))
+		if len(findings) > 0 {
+			return nil, fmt.Errorf("reading the folder %s: %s", name, findings[0].Message)
+		}
+		names = nil
+		for _, file := range found {
+			names = append(names, filepath.Join(name, file))
+		}
+	}
+	var files []input.File
+	for _, name := range names {
+		file, err := e.readFile(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/finding"
+)
+
+// Output formats.
+const (
+	formatText = "text"
+	formatJSON = "json"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// addChoice adds a flag whose value is empty until it is given.
+func addChoice(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
+	c := &choice{allowed: allowed}
+	cmd.Flags().VarP(c, name, shorthand, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+	return c
+}
+
+// addFormat adds -o, with text, json and any more formats.
+func addFormat(cmd *cobra.Command, more ...string) *choice {
+	return addChoice(cmd, "output", "o", "write the report to standard output in this format", append([]string{formatText, formatJSON}, more...)...)
+}
+
+// settle merges findings and applies --strict. Decide on its result, and then pass that to report.
+func (e *environment) settle(findings finding.List) finding.List {
+	if e.strict {
+		findings = findings.Strict()
+	}
+	return findings.Merged()
+}
+
+// report prints findings: as text on standard error if format is empty, and
+// otherwise on standard output. JSON has the fields of more beside "findings".
+// It returns errFailed if any finding is an error.
+func (e *environment) report(format string, findings finding.List, more map[string]any) error {
+	findings = e.settle(findings)
+	var err error
+	if format == formatJSON {
+		document := map[string]any{"findings": findings}
+		maps.Copy(document, more)
+		err = e.printJSON(document)
+	} else {
+		w := e.stdout
+		if format == "" {
+			w = e.stderr
+		}
+		err = finding.Printer{Color: wantsColor(w), SourceLine: e.sourceLine}.Print(w, findings)
+	}
+	if err == nil && findings.HasErrors() {
+		return errFailed
+	}
+	return err
+}
+
+func (e *environment) printJSON(value any) error {
+	encoder := json.NewEncoder(e.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

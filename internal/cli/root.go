@@ -1,0 +1,110 @@
+// Package cli is precast's command line. Commands parse flags and print;
+// the work is done elsewhere.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/version"
+)
+
+// Exit codes.
+const (
+	exitOK = 0
+	// exitFailed is for a mistake in the input, a policy's denial or drift.
+	exitFailed = 1
+	// exitUsage is for a mistake on the command line or a fault of the environment.
+	exitUsage = 2
+)
+
+// errFailed makes the exit code 1, once the command has said why. Any other error makes it 2.
+var errFailed = errors.New("failed")
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	return run(ctx, &environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:])
+}
+
+func run(ctx context.Context, env *environment, args []string) int {
+	root := newRootCommand(env)
+	root.SetArgs(args)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFailed):
+		return exitFailed
+	default:
+		env.progress("precast: %v", err)
+		return exitUsage
+	}
+}
+
+var commands = []func(*environment) *cobra.Command{newInitCommand, newRenderCommand, newCheckCommand, newVersionCommand}
+
+func addCommand(constructor func(*environment) *cobra.Command) {
+	commands = append(commands, constructor)
+}
+
+func newRootCommand(env *environment) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "precast",
+		Short: "Render and check a GitOps repository at build time",
+		Long: `precast turns a repository's inputs into plain Kustomize overlays, and tells you
+in the pull request what would otherwise fail in the cluster.
+
+Exit code 0 means fine, perhaps with warnings; 1 means a mistake in the input, a
+policy's denial or drift; 2 means a mistake in usage or a fault of the environment.`,
+		Example: `  precast init fleet
+  precast -C fleet render
+  precast -C fleet check`,
+		Version:       version.Number,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(env.stdin)
+	root.SetOut(env.stdout)
+	root.SetErr(env.stderr)
+	root.SetVersionTemplate("precast {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVarP(&env.dir, "directory", "C", ".", "run as if started in `DIR`, the project's folder")
+	root.PersistentFlags().BoolVar(&env.strict, "strict", false, "treat warnings as errors")
+	_ = root.MarkPersistentFlagDirname("directory")
+	for _, constructor := range commands {
+		root.AddCommand(constructor(env))
+	}
+	return root
+}
+
+// newGroupCommand returns a command that only holds others. Cobra alone would exit 0 for a misspelt one.
+func newGroupCommand(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use:   use,
+		Short: short,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var names []string
+			for _, subcommand := range cmd.Commands() {
+				names = append(names, subcommand.Name())
+			}
+			return fmt.Errorf("unknown command %q. %sSee `%s --help`", args[0], finding.DidYouMean(args[0], names), cmd.CommandPath())
+		},
+	}
+	group.AddCommand(subcommands...)
+	return group
+}

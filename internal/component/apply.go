@@ -1,0 +1,89 @@
+package component
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/yamlout"
+)
+
+// Folders of the in-memory file system.
+const (
+	projectDir = "/project/"
+	buildDir   = "/build/"
+)
+
+// kustomize keeps its OpenAPI schema in a global, which a component may replace.
+var kustomize sync.Mutex
+
+// Apply returns the objects as the component leaves them, positioned at its kustomization.
+func (c *Component) Apply(objects []*object.Object) ([]*document.Node, finding.List) {
+	stream := object.Stream(objects)
+	build, _ := c.built.LoadOrStore(sha256.Sum256(stream), sync.OnceValues(func() ([]byte, error) { return c.build(stream) }))
+	output, err := build.(func() ([]byte, error))()
+	if err != nil {
+		return nil, finding.List{finding.NewError(ruleInvalid, c.At, "kustomize cannot apply the component: "+tidy(err),
+			"Correct the component. Its patches must name objects of the app by kind, name and namespace.")}
+	}
+	documents, findings := document.Parse(c.At.File, output)
+	for i := range findings {
+		findings[i].Location, findings[i].Related = c.At, nil
+	}
+	for i, doc := range documents {
+		documents[i] = document.FromValue(doc.Value(), c.position())
+	}
+	return documents, findings
+}
+
+func (c *Component) build(stream []byte) (output []byte, err error) {
+	files := map[string][]byte{
+		buildDir + "objects.yaml": stream,
+		buildDir + "kustomization.yaml": yamlout.Marshal(map[string]any{
+			"resources": []any{"objects.yaml"}, "components": []any{".." + projectDir + c.folder},
+		}),
+	}
+	for name, data := range c.files {
+		files[projectDir+name] = data
+	}
+	memory := filesys.MakeFsInMemory()
+	for name, data := range files {
+		if err := memory.WriteFile(name, data); err != nil {
+			return nil, err
+		}
+	}
+
+	kustomize.Lock()
+	defer kustomize.Unlock()
+	if c.replacesSchema {
+		defer openapi.ResetOpenAPI()
+	}
+	// Kustomize panics on some malformed patches, which are the user's mistakes like any other.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(memory, buildDir)
+	if err != nil {
+		return nil, err
+	}
+	return resources.AsYaml()
+}
+
+// tidy drops the steps of the build that the user did not write.
+func tidy(err error) string {
+	message := strings.ReplaceAll(err.Error(), projectDir, "")
+	for _, wrapper := range []string{"accumulating components: ", "accumulateDirectory: "} {
+		message = strings.ReplaceAll(message, wrapper, "")
+	}
+	return strings.TrimSpace(message)
+}

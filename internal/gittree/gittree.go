@@ -1,0 +1,119 @@
+// Package gittree reads a folder's files as they are in a Git commit, with the git program.
+package gittree
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+)
+
+// ErrNoRepository means that the folder is in no Git repository, or that git is not installed.
+var ErrNoRepository = errors.New("the project is not in a Git repository")
+
+// Commit is one commit, seen from a folder of its repository.
+type Commit struct {
+	dir string
+	// hash is empty for the HEAD of a repository that has no commits.
+	hash string
+}
+
+// Resolve finds the commit that a ref names.
+func Resolve(ctx context.Context, dir, ref string) (*Commit, error) {
+	c := &Commit{dir: dir}
+	shallow, err := c.git(ctx, "rev-parse", "--is-shallow-repository")
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, fmt.Errorf("%w, or git is not installed", ErrNoRepository)
+	case err != nil && strings.Contains(err.Error(), "not a git repository"):
+		return nil, ErrNoRepository
+	case err != nil:
+		return nil, err
+	}
+	hash, err := c.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	switch {
+	case err == nil || ref == "HEAD":
+		c.hash = strings.TrimSpace(string(hash))
+		return c, nil
+	case bytes.HasPrefix(shallow, []byte("true")):
+		return nil, fmt.Errorf("git has no commit %q, and this is a shallow clone: fetch the ref, or clone the whole history "+
+			"(in GitHub Actions, with fetch-depth: 0)", ref)
+	}
+	return nil, fmt.Errorf("git has no commit %q: name a branch, tag or commit that has been fetched, such as origin/main", ref)
+}
+
+func (c *Commit) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", c.dir, "--literal-pathspecs"}, args...)...)
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C")
+	return cmd
+}
+
+func (c *Commit) git(ctx context.Context, args ...string) ([]byte, error) {
+	out, err := c.command(ctx, args...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+	}
+	return out, err
+}
+
+// Read returns the regular files at or below a path that keep accepts. Paths
+// are slash-separated and relative to the commit's folder.
+func (c *Commit) Read(ctx context.Context, path string, keep func(name string) bool) (map[string][]byte, error) {
+	if c.hash == "" {
+		return nil, nil
+	}
+	listing, err := c.git(ctx, "ls-tree", "-r", "-z", c.hash, "--", path)
+	if err != nil {
+		return nil, err
+	}
+	var names, blobs []string
+	for entry := range strings.SplitSeq(string(listing), "\x00") {
+		info, name, _ := strings.Cut(entry, "\t")
+		if fields := strings.Fields(info); len(fields) == 3 && strings.HasPrefix(fields[0], "100") && keep(name) {
+			names, blobs = append(names, name), append(blobs, fields[2])
+		}
+	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	cmd := c.command(ctx, "cat-file", "--batch", "--buffer")
+	cmd.Stdin = strings.NewReader(strings.Join(blobs, "\n") + "\n")
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("git cat-file: %w", err)
+	}
+	files, err := readBatch(bufio.NewReader(stdout), names)
+	_, _ = io.Copy(io.Discard, stdout)
+	if err = errors.Join(err, cmd.Wait()); err != nil {
+		return nil, fmt.Errorf("git cat-file: %w", err)
+	}
+	return files, nil
+}
+
+func readBatch(r *bufio.Reader, names []string) (map[string][]byte, error) {
+	files := make(map[string][]byte, len(names))
+	for _, name := range names {
+		header, err := r.ReadString('\n')
+		if err != nil {
+			return nil, err
+		}
+		size, err := strconv.Atoi(strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:]))
+		if err != nil {
+			return nil, fmt.Errorf("the repository lacks the content of %s", name)
+		}
+		content := make([]byte, size+1)
+		if _, err := io.ReadFull(r, content); err != nil {
+			return nil, err
+		}
+		files[name] = content[:size]
+	}
+	return files, nil
+}

@@ -1,0 +1,78 @@
+package input
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/catalog"
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/object"
+)
+
+// serverFields are the parts of metadata that only the API server may set.
+var serverFields = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	"managedFields", "selfLink",
+}
+
+// toolAnnotations are the starts of annotations that kubectl and controllers
+// keep for themselves, or that kustomize would act on or remove.
+var toolAnnotations = []string{
+	"kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision",
+	"config.kubernetes.io/origin", "config.kubernetes.io/path", "config.kubernetes.io/index", "config.kubernetes.io/local-config",
+	"config.k8s.io/id", "internal.config.kubernetes.io/", "internal.config.k8s.io/", "alpha.config.kubernetes.io/transformations",
+	"kustomize.config.k8s.io/",
+}
+
+// withoutServerFields drops what `kubectl get -o yaml` adds to a resource.
+func withoutServerFields(doc *document.Node) *document.Node {
+	doc = doc.Without("status")
+	metadata := doc.Get("metadata")
+	if metadata == nil || metadata.Kind != document.Map {
+		return doc
+	}
+	// An exported owner reference holds a uid of one cluster. Anywhere else it would get the object deleted.
+	if metadata.Get("uid") != nil || metadata.Get("resourceVersion") != nil {
+		metadata = metadata.Without("ownerReferences")
+	}
+	return doc.With("metadata", metadata.Without(serverFields...))
+}
+
+// Tidy gives a resource the metadata that it will have in the output: a
+// namespace if its kind takes one, and nothing that kustomize would drop.
+// With force, namespace replaces the resource's own.
+func Tidy(doc *document.Node, known *catalog.Catalog, namespace string, force bool) *document.Node {
+	metadata := doc.Get("metadata")
+	if metadata == nil || metadata.Kind != document.Map {
+		return doc
+	}
+	if annotations := metadata.Get("annotations"); annotations != nil && annotations.Kind == document.Map {
+		kept := *annotations
+		kept.Fields = slices.DeleteFunc(slices.Clone(kept.Fields), func(f document.Field) bool {
+			return slices.ContainsFunc(toolAnnotations, func(prefix string) bool { return strings.HasPrefix(f.Key, prefix) })
+		})
+		metadata = metadata.With("annotations", &kept)
+	}
+	for _, key := range []string{"annotations", "labels"} {
+		if n := metadata.Get(key); n != nil && (n.IsNull() || n.Kind == document.Map && len(n.Fields) == 0) {
+			metadata = metadata.Without(key)
+		}
+	}
+	id, own := IDOf(doc), metadata.Get("namespace")
+	unset := own.IsNull() || own.Scalar == ""
+	switch kind, isKnown := known.Lookup(id.Group, id.Kind); {
+	case isKnown && !kind.Namespaced, !isKnown && unset:
+		metadata = metadata.Without("namespace")
+	case unset || force:
+		metadata = metadata.With("namespace", document.FromValue(namespace, metadata.Pos))
+	}
+	return doc.With("metadata", metadata)
+}
+
+// IDOf returns a resource's identity.
+func IDOf(doc *document.Node) object.ID {
+	return object.ID{
+		Group: object.GroupOf(doc.Text("apiVersion")), Kind: doc.Text("kind"),
+		Namespace: doc.Text("metadata", "namespace"), Name: doc.Text("metadata", "name"),
+	}
+}

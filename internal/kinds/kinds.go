@@ -1,0 +1,67 @@
+// Package kinds registers the kinds of input that have a schema and a generator.
+package kinds
+
+import (
+	"strings"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/document"
+)
+
+// Kind ties one kind of input to its schema and its generator.
+type Kind struct {
+	APIVersion, Name string
+	// Schema is the CUE definition, such as "#LlamaStackDistribution".
+	Schema string
+	// ClusterScoped kinds get no default namespace.
+	ClusterScoped bool
+	// ReachesOtherClusters is set when Generate may send objects to another
+	// cluster. Such inputs are generated before any cluster is put together.
+	ReachesOtherClusters bool
+	// Recognize, if set, is offered each document that has no kind. It returns
+	// the document as a whole resource of this kind, or nil.
+	Recognize func(*document.Node) *document.Node
+	// Wire, if set, returns what the input adds to the cluster's other inputs.
+	Wire     func(*generators.Context, generators.Input) []generators.Wiring
+	Generate func(*generators.Context, generators.Input) generators.Result
+}
+
+// Group returns the kind's API group.
+func (k *Kind) Group() string {
+	group, _, _ := strings.Cut(k.APIVersion, "/")
+	return group
+}
+
+var all []*Kind
+
+func register(kind Kind) {
+	all = append(all, &kind)
+}
+
+// All returns every registered kind.
+func All() []*Kind {
+	return all
+}
+
+// Lookup returns a registered kind, or nil for one that passes through.
+func Lookup(apiVersion, name string) *Kind {
+	for _, kind := range all {
+		if kind.Name == name && kind.APIVersion == apiVersion {
+			return kind
+		}
+	}
+	return nil
+}
+
+// typed adapts a generator that takes its own Go type.
+func typed[T any](generate func(*generators.Context, *T) generators.Result) func(*generators.Context, generators.Input) generators.Result {
+	return func(ctx *generators.Context, in generators.Input) generators.Result {
+		var value T
+		if err := in.Decode(&value); err != nil {
+			var result generators.Result
+			result.Error("schema/value", "", "a value cannot be read: "+err.Error(), "Correct the value.")
+			return result
+		}
+		return generate(ctx, &value)
+	}
+}

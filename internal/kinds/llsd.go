@@ -1,0 +1,7 @@
+package kinds
+
+import "github.com/precast-run/precast/generators/llsd"
+
+func init() {
+	register(Kind{APIVersion: llsd.APIVersion, Name: llsd.Kind, Schema: "#LlamaStackDistribution", Generate: typed(llsd.Generate)})
+}

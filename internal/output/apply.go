@@ -1,0 +1,127 @@
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/parallel"
+)
+
+// tempPrefix starts the name of a file that is still being written.
+const tempPrefix = ".precast-tmp-"
+
+// Apply carries out the plan. It writes every file under a temporary name
+// first, so a full disk or a read-only folder leaves the output as it was, and
+// a kill leaves each file either old or new.
+func (p *Plan) Apply(ctx context.Context) error {
+	w := &writer{Plan: p}
+	for _, name := range p.litter {
+		if err := os.Remove(p.tree.abs(name)); err != nil {
+			return fmt.Errorf("writing the output: %w", err)
+		}
+	}
+	if err := w.stage(ctx); err != nil {
+		w.discard()
+		return fmt.Errorf("writing the output, of which nothing has changed: %w", err)
+	}
+	if err := w.commit(); err != nil {
+		w.discard()
+		return fmt.Errorf("writing the output, which the next render will complete: %w", err)
+	}
+	return nil
+}
+
+type writer struct {
+	*Plan
+	// created holds the folders that this run made, parents first.
+	created []string
+}
+
+func (w *writer) temp(change Change) string {
+	return w.tree.abs(path.Join(path.Dir(change.Name), tempPrefix+path.Base(change.Name)))
+}
+
+func (w *writer) stage(ctx context.Context) error {
+	folders := map[string]bool{}
+	for _, change := range w.Changes {
+		folders[filepath.Dir(w.tree.abs(change.Name))] = true
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if err := w.mkdir(folder); err != nil {
+			return err
+		}
+	}
+	// A stale file gets an empty temporary one, which proves that its folder can be changed.
+	return parallel.For(ctx, len(w.Changes), func(i int) error {
+		change := w.Changes[i]
+		file, err := os.OpenFile(w.temp(change), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
+			return err
+		}
+		if change.Status != Stale {
+			_, err = file.Write(append(Header(change.Name), change.New...))
+		}
+		return errors.Join(err, file.Close())
+	})
+}
+
+func (w *writer) mkdir(folder string) error {
+	err := os.Mkdir(folder, 0o755)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = w.mkdir(filepath.Dir(folder)); err == nil {
+			err = os.Mkdir(folder, 0o755)
+		}
+	}
+	if err == nil {
+		w.created = append(w.created, folder)
+	} else if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// commit does not stop for an interrupt: it is quick, and stopping would leave a mixture.
+func (w *writer) commit() error {
+	for _, change := range w.Changes {
+		if change.Status != Stale {
+			if err := os.Rename(w.temp(change), w.tree.abs(change.Name)); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := errors.Join(os.Remove(w.temp(change)), os.Remove(w.tree.abs(change.Name))); err != nil {
+			return err
+		}
+		w.removeEmptyFolders(change.Name)
+	}
+	for _, name := range w.litter {
+		w.removeEmptyFolders(name)
+	}
+	return nil
+}
+
+func (w *writer) removeEmptyFolders(name string) {
+	for folder := path.Dir(name); strings.Contains(folder, "/"); folder = path.Dir(folder) {
+		if os.Remove(w.tree.abs(folder)) != nil {
+			return
+		}
+	}
+}
+
+// discard removes what it can of a failed run; the next run removes the rest.
+func (w *writer) discard() {
+	for _, change := range w.Changes {
+		_ = os.Remove(w.temp(change))
+	}
+	for _, folder := range slices.Backward(w.created) {
+		_ = os.Remove(folder)
+	}
+}

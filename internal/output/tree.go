@@ -1,0 +1,114 @@
+// Package output compares generated files with those on disk, and writes the
+// difference without touching a file that precast did not write.
+//
+// A file's name here starts with [Overlays] or [Golden], whatever the project
+// calls those folders, so the output can be moved.
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/project"
+)
+
+// The starts of names in the two output folders.
+const (
+	Overlays = "overlays/"
+	Golden   = "golden/"
+)
+
+// Tree is the output folders as they are on disk. Other runs wait until it is closed.
+type Tree struct {
+	project *project.Project
+	lock    *flock.Flock
+	// entries holds the type of everything in the folders, by name. Links are not followed.
+	entries map[string]fs.FileMode
+}
+
+// Open waits for other runs in the project to finish, and lists its output folders.
+func Open(ctx context.Context, p *project.Project) (*Tree, error) {
+	// Locking the folder itself leaves no lock file behind.
+	t := &Tree{project: p, lock: flock.New(p.Root, flock.SetFlag(os.O_RDONLY)), entries: map[string]fs.FileMode{}}
+	// A file system without locks is no reason to stop: each write is atomic anyway.
+	if _, err := t.lock.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() != nil {
+		return nil, err
+	}
+	if err := errors.Join(t.list(Overlays), t.list(Golden)); err != nil {
+		t.Close()
+		return nil, fmt.Errorf("reading the output folders: %w", err)
+	}
+	return t, nil
+}
+
+// Close lets other runs go on.
+func (t *Tree) Close() {
+	_ = t.lock.Close()
+}
+
+func (t *Tree) list(folder string) error {
+	entries, err := os.ReadDir(t.abs(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		name := folder + entry.Name()
+		if t.entries[name] = entry.Type(); entry.IsDir() && entry.Name() != ".git" {
+			err = errors.Join(err, t.list(name+"/"))
+		}
+	}
+	return err
+}
+
+// Path returns where a name is in the project.
+func (t *Tree) Path(name string) string {
+	if rest, ok := strings.CutPrefix(name, Golden); ok {
+		return path.Join(t.project.Output.Golden, rest)
+	}
+	return path.Join(t.project.Output.Overlays, strings.TrimPrefix(name, Overlays))
+}
+
+func (t *Tree) abs(name string) string {
+	return filepath.Join(t.project.Root, filepath.FromSlash(t.Path(name)))
+}
+
+// Has reports whether anything has a name.
+func (t *Tree) Has(name string) bool {
+	_, exists := t.entries[name]
+	return exists
+}
+
+// Read returns a file's text with Unix line ends, however it was checked out, or nil if there is no such file.
+func (t *Tree) Read(name string) ([]byte, error) {
+	if mode, exists := t.entries[name]; !exists || !mode.IsRegular() {
+		return nil, nil
+	}
+	data, err := os.ReadFile(t.abs(name))
+	if err != nil {
+		return nil, fmt.Errorf("reading the output: %w", err)
+	}
+	return document.Normalize(data), nil
+}
+
+// Folders returns the base names of the folders directly inside one, in order.
+func (t *Tree) Folders(parent string) []string {
+	var folders []string
+	for name, mode := range t.entries {
+		if mode.IsDir() && path.Dir(name) == parent {
+			folders = append(folders, path.Base(name))
+		}
+	}
+	slices.Sort(folders)
+	return folders
+}

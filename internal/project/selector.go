@@ -1,0 +1,108 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/finding"
+)
+
+const ruleNoMatch = "project/no-match"
+
+// Selector picks clusters. All of its parts must hold.
+type Selector struct {
+	Names                []string `json:"names"`
+	metav1.LabelSelector `json:",inline"`
+}
+
+// clusterIndex keeps a fleet with a selector per cluster from costing its size squared.
+type clusterIndex struct {
+	all     []string
+	byLabel map[[2]string][]string
+}
+
+func newClusterIndex(fleet map[string]generators.Cluster) *clusterIndex {
+	index := &clusterIndex{all: slices.Sorted(maps.Keys(fleet)), byLabel: map[[2]string][]string{}}
+	for _, name := range index.all {
+		for key, value := range fleet[name].Labels {
+			index.byLabel[[2]string{key, value}] = append(index.byLabel[[2]string{key, value}], name)
+		}
+	}
+	return index
+}
+
+// candidates returns, in order, a short list that holds every match.
+func (x *clusterIndex) candidates(s *Selector) []string {
+	if s.Names != nil {
+		return slices.Compact(slices.Sorted(slices.Values(s.Names)))
+	}
+	shortest := x.all
+	for key, value := range s.MatchLabels {
+		if names := x.byLabel[[2]string{key, value}]; len(names) < len(shortest) {
+			shortest = names
+		}
+	}
+	return shortest
+}
+
+// selectClusters resolves the "clusters" field of an entry to names, in order.
+func (l *loader) selectClusters(s *Selector, entry Source) []string {
+	if s == nil {
+		return l.index.all
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&s.LabelSelector)
+	if err != nil {
+		l.fail(ruleInvalid, entry.Locate("clusters"), "invalid selector: "+err.Error(),
+			"In and NotIn take values; Exists and DoesNotExist take none.")
+		return nil
+	}
+	known := len(l.findings)
+	for i, name := range s.Names {
+		if _, exists := l.Fleet[name]; !exists {
+			l.fail(ruleNoMatch, entry.Locate(fieldpath.Index("clusters.names", i)), fmt.Sprintf("there is no cluster called %q", name),
+				finding.DidYouMean(name, l.index.all)+"Clusters are listed under spec.clusters.")
+		}
+	}
+	var selected []string
+	for _, name := range l.index.candidates(s) {
+		if cluster, exists := l.Fleet[name]; exists && selector.Matches(labels.Set(cluster.Labels)) {
+			selected = append(selected, name)
+		}
+	}
+	if len(selected) == 0 && len(l.findings) == known {
+		l.fail(ruleNoMatch, entry.Locate("clusters"), "the selector matches no cluster",
+			l.suggestLabel(s)+"Correct the selector or the clusters' labels, or remove the entry.")
+	}
+	return selected
+}
+
+func (l *loader) suggestLabel(s *Selector) string {
+	var present []string
+	for label := range l.index.byLabel {
+		present = append(present, label[0]+": "+label[1])
+	}
+	slices.Sort(present)
+	for _, key := range slices.Sorted(maps.Keys(s.MatchLabels)) {
+		if wanted := key + ": " + s.MatchLabels[key]; !slices.Contains(present, wanted) {
+			return finding.DidYouMean(wanted, present)
+		}
+	}
+	return ""
+}
+
+// intersect returns the names of a sorted list that another sorted list has too.
+func intersect(names, within []string) []string {
+	var both []string
+	for _, name := range names {
+		if _, found := slices.BinarySearch(within, name); found {
+			both = append(both, name)
+		}
+	}
+	return both
+}

@@ -1,0 +1,114 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/precast-run/precast/internal/catalog"
+	"github.com/precast-run/precast/internal/component"
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/input"
+	"github.com/precast-run/precast/internal/kinds"
+	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/project"
+)
+
+func (p *placement) patches() []*project.Patch {
+	patches := slices.Clip(p.app.Patches)
+	for _, o := range p.overrides {
+		patches = append(patches, o.Patches...)
+	}
+	return patches
+}
+
+func (p *placement) components() []*component.Component {
+	components := slices.Clip(p.app.components)
+	for _, o := range p.overrides {
+		components = append(components, o.components...)
+	}
+	return components
+}
+
+// customize applies an app's patches and then its components. Patches also
+// reach the shared objects that the app asked for.
+func (r *Renderer) customize(c *Cluster, p *placement, objects []made, isReal bool) []made {
+	for _, patch := range p.patches() {
+		for i, m := range objects {
+			if !m.Predicted && patch.Target.Matches(m.ID) && slices.Contains(m.owners, p.app) {
+				objects[i].Object = r.patch(c, m.Object, patch)
+				if isReal {
+					r.matched.Store(patch, true)
+				}
+			}
+		}
+	}
+	// An app that only reaches this cluster from another has components that were written for that one.
+	if p.resources == nil {
+		return objects
+	}
+	for _, hand := range p.components() {
+		objects = r.applyComponent(c, p.app, hand, objects)
+	}
+	return objects
+}
+
+func (r *Renderer) patch(c *Cluster, o *object.Object, patch *project.Patch) *object.Object {
+	at := patch.Locate("patch")
+	current := document.FromValue(o.Content, document.Position{File: at.File, Line: at.Line, Column: at.Column})
+	merged := input.Tidy(document.Merge(current, patch.Node.Get("patch")), r.Catalog, r.Project.Namespace, false)
+	findings := input.CheckMetadata(merged)
+	if id := input.IDOf(merged); id != o.ID && len(findings) == 0 {
+		findings = finding.List{finding.NewError("render/patch-identity", at,
+			fmt.Sprintf("the patch turns the %s into the %s, and nothing that refers to it would follow", o.ID, id),
+			"Rename the input with an override, or rename the object with a component.")}
+	}
+	if c.Findings = append(c.Findings, findings...); len(findings) > 0 {
+		return o
+	}
+	content := merged.Content()
+	return changed(o, content, inPatch(patch.Source, content))
+}
+
+func (r *Renderer) applyComponent(c *Cluster, a *app, hand *component.Component, objects []made) []made {
+	var own []*object.Object
+	var result []made
+	before := map[object.ID]*object.Object{}
+	for _, m := range objects {
+		if m.App != a.Name || m.Predicted {
+			result = append(result, m)
+		} else if before[m.ID] != nil {
+			return objects // the duplicate is reported later, and kustomize would only repeat it
+		} else {
+			own, before[m.ID] = append(own, m.Object), m.Object
+		}
+	}
+	built, findings := hand.Apply(own)
+	if c.Findings = append(c.Findings, findings...); findings.HasErrors() {
+		return objects
+	}
+	for _, node := range built {
+		node = input.Tidy(node, r.Catalog, r.Project.Namespace, false)
+		o, content := before[input.IDOf(node)], node.Content()
+		switch {
+		case o == nil:
+			o = object.New(content, hand.OriginOf(input.IDOf(node)))
+			o.App = a.Name
+			c.Findings = append(c.Findings, checkAdded(node, r.Catalog)...)
+		case !object.Equal(o.Content, content):
+			o = changed(o, content, func([]any) finding.Location { return hand.At })
+			c.Findings = append(c.Findings, input.CheckMetadata(node)...)
+		}
+		result = append(result, made{Object: o, owners: []*app{a}})
+	}
+	return result
+}
+
+// checkAdded checks an object that a component brought, which no generator will see.
+func checkAdded(node *document.Node, known *catalog.Catalog) finding.List {
+	if kinds.Lookup(node.Text("apiVersion"), node.Text("kind")) != nil {
+		return finding.List{finding.NewError("component/invalid", node.Locate(""),
+			fmt.Sprintf("the component adds the %s, and components run after generators", input.IDOf(node)), "List it among the app's inputs instead.")}
+	}
+	return append(input.NearMiss(node, known), input.CheckMetadata(node)...)
+}

@@ -1,0 +1,260 @@
+package render
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/catalog"
+	"github.com/precast-run/precast/internal/component"
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/input"
+	"github.com/precast-run/precast/internal/kinds"
+	"github.com/precast-run/precast/internal/project"
+)
+
+// app is an app whose files have been read.
+type app struct {
+	*project.App
+	layer
+	overrides            []*override
+	reachesOtherClusters bool
+}
+
+type override struct {
+	*project.Override
+	layer
+}
+
+// layer is what an app, or one of its overrides, takes from files.
+type layer struct {
+	resources  []*resource
+	components []*component.Component
+	// unreadable is set when a file had errors, so that nothing is blamed for what it held.
+	unreadable bool
+}
+
+// New reads a project's inputs and components. The findings hold for every cluster.
+func New(p *project.Project) (*Renderer, finding.List) {
+	l := &loader{Renderer: &Renderer{Project: p}, components: map[string]*component.Component{}, parsed: map[string]*layer{}}
+	for _, a := range p.Apps {
+		l.readApp(a)
+	}
+	search := project.Search{Extensions: []string{".yaml", ".yml", ".json", ".rego"}}
+	for i, pattern := range p.Policies {
+		files, findings := p.Files(pattern, search, p.Node.Locate(fieldpath.Index("spec.policies", i)))
+		l.Policies, l.findings = append(l.Policies, files...), append(l.findings, findings...)
+	}
+	slices.Sort(l.Policies)
+	l.Policies = slices.Compact(l.Policies)
+	l.prepare()
+	return l.Renderer, l.findings
+}
+
+// Loose stands in for the project file when files are rendered without one.
+type Loose struct {
+	// Project needs one cluster and no apps.
+	Project *project.Project
+	Files   []input.File
+	// ForceNamespace makes the project's namespace replace the files' own.
+	ForceNamespace bool
+}
+
+// NewLoose reads files as the one app of a project.
+func NewLoose(loose Loose) (*Renderer, finding.List) {
+	l := &loader{Renderer: &Renderer{Project: loose.Project, forceNamespace: loose.ForceNamespace}}
+	files := l.parse(loose.Files)
+	if len(files.resources) == 0 && !files.unreadable {
+		l.findings = append(l.findings, finding.NewError(ruleEmpty, finding.StartOf(loose.Files[0].Name),
+			"there is no resource to render", "Pass a file that holds a Kubernetes resource."))
+	}
+	l.apps = []*app{{App: &project.App{Name: "files", Placement: l.ClusterNames()}, layer: *files}}
+	l.prepare()
+	return l.Renderer, l.findings
+}
+
+const ruleEmpty = "input/empty"
+
+type loader struct {
+	*Renderer
+	findings finding.List
+	// components and parsed keep what many overrides name from being read as many times.
+	components map[string]*component.Component
+	parsed     map[string]*layer
+	resources  []*resource
+}
+
+func (l *loader) readApp(spec *project.App) {
+	// An app's folder may hold its components and its overrides' inputs, which are not for every cluster.
+	search := project.Search{Extensions: input.Extensions, Skip: map[string]bool{}}
+	skip := func(patterns []string) {
+		for _, pattern := range patterns {
+			search.Skip[path.Clean(pattern)] = true
+		}
+	}
+	skip(spec.Components)
+	for _, o := range spec.Overrides {
+		skip(o.Components)
+	}
+	a := &app{App: spec}
+	reserved := maps.Clone(search.Skip)
+	for _, o := range spec.Overrides {
+		layer, files := l.readLayer(o.Source, o.Inputs, o.Components, search)
+		a.overrides = append(a.overrides, &override{Override: o, layer: layer})
+		for _, file := range files {
+			reserved[file] = true
+		}
+	}
+	search.Skip = reserved
+	a.layer, _ = l.readLayer(spec.Source, spec.Inputs, spec.Components, search)
+	l.apps = append(l.apps, a)
+}
+
+func (l *loader) readLayer(source project.Source, inputs, components []string, search project.Search) (layer, []string) {
+	known := len(l.findings)
+	var names []string
+	seen := map[string]bool{}
+	for i, pattern := range inputs {
+		files, findings := l.Project.Files(pattern, search, source.Locate(fieldpath.Index("inputs", i)))
+		l.findings = append(l.findings, findings...)
+		for _, name := range files {
+			if !seen[name] {
+				seen[name], names = true, append(names, name)
+			}
+		}
+	}
+	var result layer
+	if len(names) > 0 {
+		result = *l.readFiles(names, source.Locate("inputs"))
+	}
+	for i, folder := range components {
+		if c := l.readComponent(folder, source.Locate(fieldpath.Index("components", i))); c != nil {
+			result.components = append(result.components, c)
+		} else {
+			result.unreadable = true
+		}
+	}
+	result.unreadable = result.unreadable || l.findings[known:].HasErrors()
+	if len(names) > 0 && len(result.resources) == 0 && !result.unreadable {
+		l.findings = append(l.findings, finding.NewWarning(ruleEmpty, source.Locate("inputs"), "these inputs hold no resource",
+			"Add a resource to the files, or remove the entry."))
+	}
+	return result, names
+}
+
+func (l *loader) readFiles(names []string, at finding.Location) *layer {
+	key := strings.Join(names, "\x00")
+	if parsed, ok := l.parsed[key]; ok {
+		return parsed
+	}
+	var files []input.File
+	for _, name := range names {
+		data, err := l.Project.ReadFile(name)
+		if err != nil {
+			l.findings = append(l.findings, project.Unreadable(at, name, err))
+			continue
+		}
+		files = append(files, input.File{Name: name, Data: data})
+	}
+	parsed := l.parse(files)
+	parsed.unreadable = parsed.unreadable || len(files) < len(names)
+	l.parsed[key] = parsed
+	return parsed
+}
+
+func (l *loader) parse(files []input.File) *layer {
+	documents, findings := input.Read(files)
+	l.findings = append(l.findings, findings...)
+	parsed := &layer{unreadable: findings.HasErrors()}
+	for _, doc := range documents {
+		parsed.resources = append(parsed.resources, &resource{node: doc})
+	}
+	l.resources = append(l.resources, parsed.resources...)
+	return parsed
+}
+
+func (l *loader) readComponent(folder string, at finding.Location) *component.Component {
+	c, read := l.components[folder]
+	if !read {
+		var findings finding.List
+		c, findings = component.Load(l.Project, folder, at)
+		l.components[folder], l.findings = c, append(l.findings, findings...)
+	}
+	return c
+}
+
+// prepare does what had to wait until every file was read.
+func (l *loader) prepare() {
+	p := l.Project
+	l.Catalog = catalog.Builtin().With(l.declaredKinds()...)
+	for _, res := range l.resources {
+		*res = *l.newResource(res.node)
+	}
+	l.template = generators.Context{Fleet: p.Fleet, Distributions: p.Distributions, AgentImage: p.Agent.Image, Lock: p.Lock}
+	if p.Delivery != nil {
+		l.template.Delivery = p.Delivery.Tool
+	}
+	for _, o := range p.External.Objects {
+		l.template.External = append(l.template.External, generators.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+	}
+	l.placed = make(map[string][]*placement, len(p.Fleet))
+	for _, a := range l.apps {
+		a.reachesOtherClusters = a.layer.reachesOtherClusters() ||
+			slices.ContainsFunc(a.overrides, func(o *override) bool { return o.reachesOtherClusters() })
+		l.place(a)
+	}
+	l.crossing = sync.OnceValue(l.generateCrossing)
+}
+
+func (l *layer) reachesOtherClusters() bool {
+	return slices.ContainsFunc(l.resources, func(r *resource) bool { return r.kind != nil && r.kind.ReachesOtherClusters })
+}
+
+// declaredKinds gathers the kinds whose scope the project knows beyond Kubernetes' own.
+func (l *loader) declaredKinds() []catalog.Kind {
+	var declared []catalog.Kind
+	for _, kind := range kinds.All() {
+		declared = append(declared, catalog.Kind{Group: kind.Group(), Kind: kind.Name, Namespaced: !kind.ClusterScoped})
+	}
+	declared = append(declared, ExternalKinds(l.Project)...)
+	documents := l.policyDocuments()
+	for _, res := range l.resources {
+		documents = append(documents, res.node)
+	}
+	for _, doc := range documents {
+		if doc.Text("kind") != "CustomResourceDefinition" {
+			continue
+		}
+		if kind, ok := catalog.FromCRD(doc.Content()); ok {
+			declared = append(declared, kind)
+		}
+	}
+	return declared
+}
+
+// policyDocuments leaves the files' mistakes for the policy stage to report.
+func (l *loader) policyDocuments() []*document.Node {
+	var documents []*document.Node
+	for _, name := range l.Policies {
+		if data, err := l.Project.ReadFile(name); err == nil && bytes.Contains(data, []byte("CustomResourceDefinition")) {
+			found, _ := document.Parse(name, data)
+			documents = append(documents, found...)
+		}
+	}
+	return documents
+}
+
+// ExternalKinds returns the kinds under a project's spec.external.
+func ExternalKinds(p *project.Project) []catalog.Kind {
+	var external []catalog.Kind
+	for _, k := range p.External.Kinds {
+		external = append(external, catalog.Kind{Group: k.Group, Kind: k.Kind, Plural: k.Plural, Namespaced: k.Scope == "Namespaced"})
+	}
+	return external
+}

@@ -1,0 +1,128 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/project"
+)
+
+// traced is the origin of a generated object.
+type traced struct {
+	input  *document.Node
+	traces []generators.Trace
+	// mirrors is set when the object is the input itself, field for field.
+	mirrors bool
+}
+
+func (t *traced) Locate(path string) finding.Location {
+	source, longest := "", -1
+	if t.mirrors || strings.HasPrefix(path, "metadata.") {
+		source, longest = path, 0
+	}
+	for _, trace := range t.traces {
+		rest, below := fieldpath.CutPrefix(path, trace.Output)
+		switch {
+		case !below || len(trace.Output) <= longest:
+		case trace.Output == "":
+			source, longest = trace.Input, 0
+		default:
+			source, longest = trace.Input+rest, len(trace.Output)
+		}
+	}
+	return t.input.Locate(source)
+}
+
+// edited is the origin of an object that a patch or component changed. A field
+// that is as it was keeps its earlier origin.
+type edited struct {
+	before *object.Object
+	after  map[string]any
+	editor locator
+}
+
+// locator finds a changed field in whatever changed it. Steps lead to the field in the changed content.
+type locator func(steps []any) finding.Location
+
+func changed(o *object.Object, content map[string]any, editor locator) *object.Object {
+	result := o.With(content)
+	result.Origin = &edited{before: o, after: content, editor: editor}
+	return result
+}
+
+func (e *edited) Locate(path string) finding.Location {
+	var before, after any = e.before.Content, e.after
+	steps, earlierPath := fieldpath.Steps(after, path), ""
+	for _, step := range steps {
+		if key, isKey := step.(string); isKey {
+			before, after, earlierPath = object.Get(before, key), object.Get(after, key), fieldpath.Child(earlierPath, key)
+			continue
+		}
+		after = after.([]any)[step.(int)]
+		items, _ := before.([]any)
+		i := namesake(items, after, step.(int))
+		if i < 0 {
+			return e.editor(steps)
+		}
+		before, earlierPath = items[i], fieldpath.Index(earlierPath, i)
+	}
+	// A map or list that was there before is still the input's, whatever was added to it.
+	if isCollection(before) && isCollection(after) || object.Equal(before, after) {
+		return e.before.Origin.Locate(earlierPath)
+	}
+	return e.editor(steps)
+}
+
+func isCollection(value any) bool {
+	switch value.(type) {
+	case map[string]any, []any:
+		return true
+	}
+	return false
+}
+
+// namesake returns the index in items of the item that has the same name, or else the same index; -1 if there is none.
+func namesake(items []any, item any, index int) int {
+	name := object.Text(item, "name")
+	if index < len(items) && object.Text(items[index], "name") == name {
+		return index
+	}
+	if name == "" {
+		return -1
+	}
+	return slices.IndexFunc(items, func(other any) bool { return object.Text(other, "name") == name })
+}
+
+// inPatch returns a locator that follows a changed field into the patch that set it.
+func inPatch(source project.Source, content map[string]any) locator {
+	return func(steps []any) finding.Location {
+		var patch, value any = source.Node.Get("patch").Value(), content
+		path := "patch"
+		for _, step := range steps {
+			if key, isKey := step.(string); isKey {
+				patch, value, path = object.Get(patch, key), object.Get(value, key), fieldpath.Child(path, key)
+				continue
+			}
+			value = value.([]any)[step.(int)]
+			items, _ := patch.([]any)
+			i := namesake(items, value, step.(int))
+			if i < 0 {
+				break
+			}
+			patch, path = items[i], fieldpath.Index(path, i)
+		}
+		return source.Locate(path)
+	}
+}
+
+// fixed is the origin of an object that has one place for all its fields.
+type fixed finding.Location
+
+func (f fixed) Locate(string) finding.Location {
+	return finding.Location(f)
+}

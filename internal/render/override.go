@@ -1,0 +1,107 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
+)
+
+// placement is an app with the overrides that some cluster selects.
+type placement struct {
+	app       *app
+	overrides []*override
+	// resources returns the app's inputs once the overrides are applied.
+	resources func() ([]*resource, finding.List)
+}
+
+func (r *Renderer) newPlacement(a *app, overrides []*override) *placement {
+	p := &placement{app: a, overrides: overrides}
+	p.resources = func() ([]*resource, finding.List) { return r.applyOverrides(p) }
+	return p
+}
+
+// place gives clusters that select the same overrides one placement, so that they share its work.
+func (r *Renderer) place(a *app) {
+	selected := map[string][]*override{}
+	keys := map[string][]byte{}
+	for i, o := range a.overrides {
+		for _, cluster := range o.Selected {
+			selected[cluster] = append(selected[cluster], o)
+			keys[cluster] = append(strconv.AppendInt(keys[cluster], int64(i), 10), ' ')
+		}
+	}
+	placements, users := map[string]*placement{}, map[*placement]int{}
+	for _, cluster := range a.Placement {
+		p := placements[string(keys[cluster])]
+		if p == nil {
+			p = r.newPlacement(a, selected[cluster])
+			placements[string(keys[cluster])] = p
+		}
+		// Keeping the result of a placement with one user would only hold memory.
+		if users[p]++; users[p] == 2 {
+			p.resources = sync.OnceValues(p.resources)
+		}
+		r.placed[cluster] = append(r.placed[cluster], p)
+	}
+}
+
+func (r *Renderer) applyOverrides(p *placement) ([]*resource, finding.List) {
+	resources := slices.Clone(p.app.resources)
+	var findings finding.List
+	for _, o := range p.overrides {
+		earlier := len(resources)
+		for _, added := range o.resources {
+			i := slices.IndexFunc(resources[:earlier], func(res *resource) bool { return res.id == added.id })
+			if i >= 0 && !slices.Contains(o.resources, resources[i]) {
+				resources[i] = added
+			} else {
+				resources = append(resources, added)
+			}
+		}
+		findings = append(findings, r.patchInputs(o, resources)...)
+	}
+	return resources, findings
+}
+
+// patchInputs merges an override's patch into the resources that it targets, in place.
+func (r *Renderer) patchInputs(o *override, resources []*resource) finding.List {
+	patch := o.Node.Get("patch")
+	if patch.IsNull() {
+		return nil
+	}
+	if o.Target == nil && len(resources) > 1 {
+		r.matched.Store(o.Override, true)
+		return finding.List{finding.NewError("project/invalid", o.Locate("patch"),
+			fmt.Sprintf("the override has no target, and its app has %d inputs", len(resources)),
+			"Add a target with the kind and name of the input to change.")}
+	}
+	for i, res := range resources {
+		if o.Target == nil || o.Target.Matches(res.id) {
+			resources[i] = r.newResource(document.Merge(res.node, patch))
+			r.matched.Store(o.Override, true)
+		}
+	}
+	return nil
+}
+
+func (p *placement) unreadable() bool {
+	return p.app.unreadable || slices.ContainsFunc(p.overrides, func(o *override) bool { return o.unreadable })
+}
+
+func (p *placement) distributions(project map[string]string) map[string]string {
+	merged := project
+	for _, o := range p.overrides {
+		if len(o.Distributions) > 0 {
+			previous := merged
+			merged = make(map[string]string, len(previous)+len(o.Distributions))
+			maps.Copy(merged, previous)
+			maps.Copy(merged, o.Distributions)
+		}
+	}
+	return merged
+}

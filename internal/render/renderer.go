@@ -1,0 +1,171 @@
+// Package render turns a project's inputs into each cluster's final objects.
+// For a cluster it overrides, validates, wires, generates, shares, patches and
+// mirrors, in that order.
+package render
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/catalog"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/parallel"
+	"github.com/precast-run/precast/internal/project"
+)
+
+// Renderer holds a project whose files have been read. It is safe for concurrent use.
+type Renderer struct {
+	Project *project.Project
+	// Catalog knows the built-in kinds, the external ones, and those of the inputs' CRDs.
+	Catalog *catalog.Catalog
+	// Policies lists the files that spec.policies stands for.
+	Policies []string
+
+	apps []*app
+	// placed holds each cluster's apps, in the project's order.
+	placed map[string][]*placement
+	// forceNamespace makes the project's namespace replace the inputs' own.
+	forceNamespace bool
+	// template is the part of a generator's context that is the same everywhere.
+	template generators.Context
+	// crossing generates, once, the clusters whose inputs may reach others.
+	crossing func() *crossing
+	// matched holds each *project.Override and *project.Patch that has found its target.
+	matched sync.Map
+}
+
+// Cluster is what one cluster gets.
+type Cluster struct {
+	generators.Cluster
+	// Objects are in the order of the output, predicted ones included. They are
+	// incomplete if there were errors.
+	Objects []*object.Object
+	// Inputs are the valid inputs, with overrides and defaults applied.
+	Inputs []Input
+	// Images are those that generators need from the lock.
+	Images   []ImageNeed
+	Findings finding.List
+}
+
+// Input is one of a cluster's inputs.
+type Input struct {
+	generators.Input
+	App    string
+	Origin object.Origin
+}
+
+// ImageNeed is a generator's need of an image, and the place that calls for it.
+type ImageNeed struct {
+	generators.ImageNeed
+	At finding.Location
+}
+
+// ClusterNames returns the project's clusters, in order.
+func (r *Renderer) ClusterNames() []string {
+	return slices.Sorted(maps.Keys(r.Project.Fleet))
+}
+
+// Each renders the named clusters, which must be in order, on all cores. Visit is called once for each,
+// concurrently; what it does not keep is freed. Each returns the clusters'
+// findings, those that visit adds included, and reports overrides and patches that matched nothing.
+func (r *Renderer) Each(ctx context.Context, names []string, visit func(*Cluster) error) (finding.List, error) {
+	perCluster := make([]finding.List, len(names))
+	err := parallel.For(ctx, len(names), func(i int) error {
+		cluster := r.cluster(names[i])
+		err := visit(cluster)
+		perCluster[i] = cluster.Findings.On(names[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return append(slices.Concat(perCluster...), r.unmatched(names)...), nil
+}
+
+func (r *Renderer) cluster(name string) *Cluster {
+	across := r.crossing()
+	d := across.drafts[name]
+	if d == nil {
+		d = r.generate(r.Project.Fleet[name], r.placed[name])
+	}
+	return r.finish(d, across.sent[name], true)
+}
+
+// Base returns an app's objects with no overrides, on a cluster of which
+// nothing is known. It is empty if the app is not valid there.
+func (r *Renderer) Base(name string) []*object.Object {
+	i := slices.IndexFunc(r.apps, func(a *app) bool { return a.Name == name })
+	anywhere := generators.Cluster{Platform: generators.Kubernetes, Kubernetes: project.DefaultKubernetes}
+	base := r.finish(r.generate(anywhere, []*placement{r.newPlacement(r.apps[i], nil)}), nil, false)
+	if base.Findings.HasErrors() {
+		return nil
+	}
+	return slices.DeleteFunc(base.Objects, func(o *object.Object) bool { return o.App == "" || o.Predicted })
+}
+
+// AppsOn names the apps that are placed on a cluster.
+func (r *Renderer) AppsOn(cluster string) []string {
+	var names []string
+	for _, p := range r.placed[cluster] {
+		names = append(names, p.app.Name)
+	}
+	return names
+}
+
+// crossing is the work that must precede every cluster.
+type crossing struct {
+	drafts map[string]*draft
+	// sent holds the objects that other clusters' inputs make for each cluster.
+	sent map[string][]made
+}
+
+func (r *Renderer) generateCrossing() *crossing {
+	c := &crossing{drafts: map[string]*draft{}, sent: map[string][]made{}}
+	for _, name := range r.ClusterNames() {
+		if !slices.ContainsFunc(r.placed[name], func(p *placement) bool { return p.app.reachesOtherClusters }) {
+			continue
+		}
+		d := r.generate(r.Project.Fleet[name], r.placed[name])
+		c.drafts[name] = d
+		for _, m := range d.elsewhere {
+			c.sent[m.cluster] = append(c.sent[m.cluster], m)
+		}
+	}
+	return c
+}
+
+// finish takes a cluster from generated objects to final ones. It leaves the draft as it was.
+func (r *Renderer) finish(d *draft, received []made, isReal bool) *Cluster {
+	c := &Cluster{Cluster: d.cluster, Inputs: d.inputs, Images: d.images, Findings: slices.Clone(d.findings)}
+	objects := c.share(slices.Concat(d.objects, received))
+	hashed := hashedConfigMaps(objects)
+	for _, p := range r.placementsOf(d, received) {
+		if !d.broken[p.app] {
+			objects = r.customize(c, p, objects, isReal)
+		} else if isReal {
+			r.excuse(p)
+		}
+	}
+	c.checkHashes(hashed, objects)
+	for _, m := range objects {
+		c.Objects = append(c.Objects, r.withFinalImages(m.Object, d.cluster))
+	}
+	slices.SortStableFunc(c.Objects, object.Compare)
+	c.dropDuplicates()
+	return c
+}
+
+// placementsOf adds the apps that reach a cluster from elsewhere to those placed on it.
+func (r *Renderer) placementsOf(d *draft, received []made) []*placement {
+	placements := slices.Clip(d.placements)
+	for _, m := range received {
+		if !slices.ContainsFunc(placements, func(p *placement) bool { return p.app == m.owners[0] }) {
+			placements = append(placements, &placement{app: m.owners[0]})
+		}
+	}
+	return placements
+}

@@ -1,0 +1,40 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/object"
+)
+
+// withWiredEnv adds wired variables to the containers of a workload that passes
+// through. They go first, so that the user's own can refer to them.
+func withWiredEnv(o *object.Object, wirings []generators.Wiring) *object.Object {
+	podSpec := object.PodSpecKeys(o.ID)
+	if len(wirings) == 0 || podSpec == nil {
+		return o
+	}
+	keys := append(podSpec, "containers")
+	containers := slices.Clone(object.List(o.Content, keys...))
+	for i, item := range containers {
+		container, ok := item.(map[string]any)
+		if !ok {
+			continue
+		}
+		own := object.List(container, "env")
+		var wired []any
+		for _, wiring := range wirings {
+			for _, variable := range wiring.Env {
+				isNamesake := func(v any) bool { return object.Text(v, "name") == variable.Name }
+				if !slices.ContainsFunc(own, isNamesake) && !slices.ContainsFunc(wired, isNamesake) {
+					wired = append(wired, contentOf(&variable))
+				}
+			}
+		}
+		if len(wired) > 0 {
+			containers[i] = object.Set(container, append(wired, own...), "env")
+		}
+	}
+	return changed(o, object.Set(o.Content, containers, keys...), func([]any) finding.Location { return o.Origin.Locate("") })
+}
