@@ -22,6 +22,7 @@ In CI, pass --base: without it a pull request's changes are compared with themse
 		Args: cobra.NoArgs,
 	}
 	fleet, format := addFleetFlags(cmd, env), addFormat(cmd)
+	fleet.ReadOnly = true
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return check(cmd, env, fleet, format.value) }
 	return cmd
 }

@@ -62,13 +62,16 @@ func (t *Tree) Compare(ctx context.Context, files map[string][]byte, inScope fun
 	for name := range files {
 		record[name] = true
 	}
+	for name := range recorded {
+		if !inScope(name) {
+			record[name] = true
+		}
+	}
 	for name, mode := range t.entries {
 		switch _, wanted := files[name]; {
 		case wanted || !mode.IsRegular():
 		case strings.HasPrefix(path.Base(name), tempPrefix):
 			c.litter = append(c.litter, name)
-		case !inScope(name) && recorded[name]:
-			record[name] = true
 		case inScope(name) && strings.HasSuffix(name, ".yaml"):
 			names = append(names, name)
 		}

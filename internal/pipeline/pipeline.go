@@ -23,6 +23,10 @@ type Options struct {
 	Dir string
 	// Clusters limits the render to some clusters. Empty means all.
 	Clusters []string
+	// Shard limits the render to a part of the fleet. The zero value means all of it.
+	Shard Shard
+	// ReadOnly says that the plan will not be applied, so it may change any base.
+	ReadOnly bool
 	// Base is the Git ref of the previous state. Empty means HEAD, or else the disk.
 	Base string
 	// Progress, if set, is called after each cluster, one call at a time.
@@ -85,14 +89,14 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 func selectClusters(renderer *render.Renderer, options Options) ([]string, error) {
 	all := renderer.ClusterNames()
 	if len(options.Clusters) == 0 {
-		return all, nil
+		return options.Shard.of(all), nil
 	}
 	for _, name := range options.Clusters {
 		if _, exists := renderer.Project.Fleet[name]; !exists {
 			return nil, fmt.Errorf("the project has no cluster %q. %sIts clusters are %s", name, finding.DidYouMean(name, all), finding.Abbreviate(all, 12))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(options.Clusters))), nil
+	return options.Shard.of(slices.Compact(slices.Sorted(slices.Values(options.Clusters)))), nil
 }
 
 type run struct {
@@ -108,7 +112,13 @@ type run struct {
 }
 
 func (r *run) isPartial() bool {
-	return len(r.options.Clusters) > 0
+	return len(r.options.Clusters) > 0 || r.options.Shard.Count > 1
+}
+
+// ownsRemainder reports whether this run answers for the files of no cluster of
+// the project, such as a removed cluster's. Among shards, the first does.
+func (r *run) ownsRemainder() bool {
+	return len(r.options.Clusters) == 0 && r.options.Shard.Index <= 1
 }
 
 func (r *run) render(ctx context.Context) error {
@@ -145,7 +155,7 @@ func (r *run) render(ctx context.Context) error {
 func (r *run) addBases() {
 	r.bases = map[string][]*object.Object{}
 	for _, app := range r.renderer.Project.Apps {
-		if !r.isPartial() || slices.ContainsFunc(app.Placement, r.isSelected) {
+		if r.ownsRemainder() || slices.ContainsFunc(app.Placement, r.isSelected) {
 			r.bases[app.Name] = r.renderer.Base(app.Name)
 			r.add(output.Overlays, overlay.Base(app.Name, r.bases[app.Name]))
 		}

@@ -18,7 +18,7 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	r.Findings = append(r.Findings, findings...)
-	if plan != nil && r.isPartial() {
+	if plan != nil && r.isPartial() && !r.options.ReadOnly {
 		r.checkSharedBases(plan)
 	}
 	if !r.Findings.HasErrors() {
@@ -29,14 +29,15 @@ func (r *run) plan(ctx context.Context) error {
 
 // inScope reports whether this run answers for a file of the output.
 func (r *run) inScope(name string) bool {
-	if !r.isPartial() {
-		return true
-	}
+	cluster := folderIn(overlay.ClustersDir, name)
 	if rest, ok := strings.CutPrefix(name, output.Golden); ok {
-		return r.isSelected(golden.ClusterOf(rest))
+		cluster = golden.ClusterOf(rest)
+	}
+	if _, inFleet := r.renderer.Project.Fleet[cluster]; inFleet {
+		return r.isSelected(cluster)
 	}
 	_, isOwnBase := r.bases[folderIn(overlay.BaseDir, name)]
-	return isOwnBase || r.isSelected(folderIn(overlay.ClustersDir, name))
+	return isOwnBase || r.ownsRemainder()
 }
 
 // folderIn returns the app or cluster whose folder, in a section of the overlays, holds a file; "" if none does.

@@ -156,6 +156,7 @@ func (r *Renderer) finish(d *draft, received []made, isReal bool) *Cluster {
 	}
 	slices.SortStableFunc(c.Objects, object.Compare)
 	c.dropDuplicates()
+	r.prepareForDelivery(c)
 	return c
 }
 

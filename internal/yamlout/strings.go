@@ -39,7 +39,7 @@ func isPlain(s string) bool {
 	case c == '-':
 		return len(s) > 1 && isLetter(s[1]) || len(s) > 2 && s[1] == '-' && isLetter(s[2])
 	default:
-		return c == '/' || c == '$'
+		return c == '/' || c == '$' || strings.HasPrefix(s, "../")
 	}
 }
 

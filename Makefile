@@ -1,0 +1,38 @@
+# One set of build flags everywhere, so that Go's cache serves every target.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath $(filter-out -trimpath,$(shell go env GOFLAGS))
+
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/bin
+
+.PHONY: build test race lint generate generated corpus tools
+
+build: ## Build bin/precast and bin/precast-agent
+	go build -o bin/ ./cmd/...
+
+test: tools ## Run every test, against real API servers
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 40m ./...
+
+lint: ## Run the linters and the type checkers
+	hack/tools.sh lint
+	golangci-lint run --timeout 30m ./...
+	go vet ./...
+	cue fmt --check --files schemas examples
+
+generate: ## Rewrite every generated file
+	go generate ./...
+	go run ./cmd/precast render
+
+generated: ## Fail if a generated file is out of date
+	go mod tidy -diff
+	go run ./cmd/precast check
+	hack/unchanged.sh $(MAKE) generate
+
+corpus: tools ## Test against the real files in the folder CORPUS, which has llsd/ and configs/
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" PRECAST_CORPUS="$(abspath $(CORPUS))" go test -tags corpus -run '^TestCorpus' \
+		$$(grep -rl --include='*_test.go' '^//go:build corpus' cmd generators internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
+
+tools:
+	hack/tools.sh test
+
+include $(wildcard mk/*.mk)

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Installs the programs that the tests or the linters need into .tools, unless they are on PATH.
+#
+#   tools.sh test|lint|bench   install one set
+#   tools.sh assets            print the folder that holds kube-apiserver and etcd
+set -euo pipefail
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+PATH=$PATH:$tools/bin
+kubernetes=1.34.3
+
+have() { command -v "$1" >/dev/null; }
+
+conda_install() {
+  local verb=create
+  if [ -d "$tools/conda-meta" ]; then verb=install; fi
+  micromamba "$verb" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "$@" >&2
+}
+
+# need PROGRAM CONDA_PACKAGE [GO_PACKAGE]
+need() {
+  if have "$1"; then
+    return
+  elif have micromamba; then
+    conda_install "$2"
+  elif [ $# -eq 3 ]; then
+    GOBIN=$tools/bin go install "$3"
+  else
+    echo "$1 is needed: install it, or install micromamba and run this again" >&2
+    exit 1
+  fi
+}
+
+assets() {
+  if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
+    echo "$KUBEBUILDER_ASSETS"
+  elif [ -x "$tools/bin/kube-apiserver" ] && [ -x "$tools/bin/etcd" ]; then
+    echo "$tools/bin"
+  elif have micromamba; then
+    conda_install "kubernetes-server=$kubernetes" etcd
+    echo "$tools/bin"
+  else
+    GOBIN=$tools/bin go install sigs.k8s.io/controller-runtime/tools/setup-envtest@latest
+    "$tools/bin/setup-envtest" use "${kubernetes%.*}" --bin-dir "$tools/envtest" --print path
+  fi
+}
+
+case ${1:-} in
+assets)
+  assets
+  ;;
+test)
+  PATH=$PATH:$(assets)
+  need kubectl "kubernetes-client=$kubernetes"
+  need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
+  ;;
+lint)
+  need golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+  need cue cue=0.16.1 cuelang.org/go/cmd/cue@v0.16.1
+  need actionlint actionlint=1.7.12 github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+  need ruff ruff=0.16.9
+  need mypy mypy=2.3.0
+  ;;
+bench)
+  need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
+  need helm kubernetes-helm=4.2.0 helm.sh/helm/v4/cmd/helm@v4.2.0
+  need conftest conftest=0.68.0 github.com/open-policy-agent/conftest@v0.68.0
+  ;;
+*)
+  echo "usage: $0 test|lint|bench|assets" >&2
+  exit 2
+  ;;
+esac
