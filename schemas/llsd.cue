@@ -107,6 +107,8 @@ import "list"
 		// The ConfigMap's namespace; by default, the server's.
 		configMapNamespace?: #DNSLabel | ""
 	}
+	// Providers to install from images of their own, by the API that they implement.
+	externalProviders?: #ExternalProviders
 	// Trust settings for the server's outgoing connections.
 	tlsConfig?: {
 		// Certificates that replace the image's trusted ones.

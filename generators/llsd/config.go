@@ -26,7 +26,9 @@ func (b *builder) mountConfig(p *pod, bundle *corev1.Volume) {
 	if bundle != nil {
 		p.addVolume(*bundle, bundlePath)
 	}
-	if name := b.userConfig(p); name != "" {
+	if externals, models := b.externals(), b.wiredModels(); len(externals)+len(models) > 0 {
+		b.mountMergedConfig(p, externals, models)
+	} else if name := b.userConfig(p); name != "" {
 		p.addVolume(configMapVolume(configVolume, name), userConfigPath)
 		b.addMount(p, corev1.VolumeMount{Name: configVolume, MountPath: configDir, ReadOnly: true}, userConfigPath)
 	}
@@ -98,10 +100,18 @@ func (b *builder) checkConfig(p *pod, source *configMap, key string) {
 		problem.In, problem.Path = &source.ref, path
 		b.Problems = append(b.Problems, problem)
 	}
+	b.checkVariables(facts, &source.ref, path)
+}
+
+// checkVariables reports at a field of the input in, or of the server's own if in is nil.
+func (b *builder) checkVariables(facts *configFacts, in *generators.Ref, path string) {
 	for _, need := range facts.variables {
+		if in == nil {
+			need.line = 0 // the field is not text
+		}
 		if !b.setsVariable(need.name) {
 			b.Problems = append(b.Problems, generators.Problem{
-				Rule: "llsd/unset-variable", Warning: true, In: &source.ref, Path: path, Line: need.line,
+				Rule: "llsd/unset-variable", Warning: true, In: in, Path: path, Line: need.line,
 				Message:    fmt.Sprintf("the config needs the variable %s, and the server stops at start-up unless its image sets it", need.name),
 				Resolution: fmt.Sprintf("Set it under containerSpec.env, or give a default: ${env.%s:=value}.", need.name),
 			})

@@ -32,6 +32,10 @@ type pod struct {
 	configFile string
 	// servesTLS is set when the config gives the server a certificate.
 	servesTLS bool
+	// imagePath is the field that chose the server's image.
+	imagePath string
+	// install is nil unless the pod has external providers.
+	install *install
 }
 
 func (p *pod) trace(output, input string) {
@@ -56,6 +60,7 @@ func (b *builder) addDeployment() {
 	b.spread(p)
 	p.Spec.Containers = []corev1.Container{p.server}
 	b.secure(p)
+	b.addInitContainers(p)
 
 	deployment := &appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
@@ -80,6 +85,7 @@ func (b *builder) addDeployment() {
 func (b *builder) newPod() *pod {
 	image, imagePath := b.image()
 	return &pod{
+		imagePath: imagePath,
 		PodTemplateSpec: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: b.selector()},
 			Spec: corev1.PodSpec{

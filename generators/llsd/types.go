@@ -53,6 +53,7 @@ type Server struct {
 	Autoscaling               *Autoscaling                      `json:"autoscaling,omitempty"`
 	Storage                   *Storage                          `json:"storage,omitempty"`
 	UserConfig                UserConfig                        `json:"userConfig,omitzero"`
+	ExternalProviders         ExternalProviders                 `json:"externalProviders,omitzero"`
 	TLSConfig                 TLSConfig                         `json:"tlsConfig,omitzero"`
 }
 

@@ -6,6 +6,7 @@ package provider
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,8 @@ const (
 	SpecName    = "lls-provider-spec.yaml"
 	SpecPath    = Root + "/" + SpecName
 	PackagesDir = Root + "/packages"
+	// CopyProgram is all that the image must be able to run.
+	CopyProgram = "cp"
 )
 
 // The marks by which a pod's providers are recognised.
@@ -48,4 +51,14 @@ func (u Use) String() string {
 		return "image " + u.Image
 	}
 	return fmt.Sprintf("%s (image %s, init container %s)", u.ID, u.Image, ContainerName(u.ID))
+}
+
+// Getenv returns a variable's value from an image's NAME=value entries.
+func Getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }

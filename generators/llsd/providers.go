@@ -1,0 +1,130 @@
+package llsd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/distribution/reference"
+	"k8s.io/utils/lru"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/provider"
+	"github.com/precast-run/precast/lock"
+)
+
+const providersPath = serverPath + ".externalProviders"
+
+// external is an external provider, with its place in the input.
+type external struct {
+	ExternalProvider
+	section, path string
+}
+
+func (e external) use() provider.Use {
+	return provider.Use{ID: e.ProviderID, Image: e.Image}
+}
+
+// externals returns the providers in the order of their sections. It leaves out those that it reports.
+func (b *builder) externals() []external {
+	var all []external
+	lists := b.server.ExternalProviders.bySection()
+	for _, api := range provider.APIs {
+		for i, given := range lists[api.Section] {
+			e := external{given, api.Section, item(providersPath+"."+api.Section, i)}
+			if first := slices.IndexFunc(all, func(other external) bool { return other.ProviderID == e.ProviderID }); first >= 0 {
+				b.reportDuplicate(all[first], e)
+			} else if _, err := reference.Parse(e.Image); err != nil {
+				b.Error("provider/invalid-image", e.path+".image",
+					fmt.Sprintf("the provider's image is not a valid reference\nProvider: %s\nCause: %v", e.use(), err),
+					"Write a reference such as registry.example.com/team/name:1.2.")
+			} else {
+				all = append(all, e)
+			}
+		}
+	}
+	return all
+}
+
+func (b *builder) reportDuplicate(first, second external) {
+	position := func(e external) string { return e.path[len(providersPath+"."):] }
+	b.Problems = append(b.Problems, generators.Problem{
+		Rule: "llsd/duplicate-provider", Path: second.path + ".providerId",
+		Message: fmt.Sprintf("duplicate providerId %q in externalProviders\nProvider: %s\nProvider: %s\nCause: it is found in %s and %s",
+			second.ProviderID, first.use(), second.use(), position(first), position(second)),
+		Resolution: "Give each provider an id of its own, or remove one.",
+		Related:    []generators.Related{{Path: first.path + ".providerId", Note: "it is first used here"}},
+	})
+}
+
+// locked asks for an image to be in the lock, and returns its entry if it is.
+func (b *builder) locked(need generators.ImageNeed) (lock.Image, bool) {
+	b.Images = append(b.Images, need)
+	entry := b.ctx.Lock.Image(need.Image)
+	message := "the distribution's image " + need.Image + " is not in precast.lock, and the server's config is merged from what it holds"
+	found := len(entry.Distribution) > 0
+	if need.Role == generators.ProviderImage {
+		message = "the provider's image is not in precast.lock\nProvider: " + provider.Use{ID: need.ProviderID, Image: need.Image}.String()
+		found = len(entry.Provider) > 0
+	}
+	if !found {
+		b.Error(generators.RuleMissingLockEntry, need.Path, message, "Run `precast lock`, and commit the file.")
+	}
+	return entry, found
+}
+
+// planned saves resolving the same providers again for each cluster of a fleet.
+var planned = lru.New(1024)
+
+type planKey struct {
+	lock   *lock.File
+	inputs string
+}
+
+type planResult struct {
+	plan     *provider.Plan
+	problems []provider.Problem
+}
+
+// planInstall checks the providers against the distribution. The plan is nil unless all of them can be installed.
+func (b *builder) planInstall(externals []external, distribution provider.Distribution) *provider.Plan {
+	var entries []provider.Entry
+	key := planKey{b.ctx.Lock, distribution.Image}
+	for _, e := range externals {
+		need := generators.ImageNeed{Image: e.Image, Role: generators.ProviderImage, Path: e.path + ".image", ProviderID: e.ProviderID}
+		if entry, ok := b.locked(need); ok {
+			entries = append(entries, provider.Entry{Use: e.use(), Section: e.section, Content: entry.Provider})
+			key.inputs += "\n" + e.ProviderID + " " + e.Image + " " + e.section
+		}
+	}
+	// One provider may bring what another requires, so checking only some would mislead.
+	if len(entries) < len(externals) || len(distribution.Content) == 0 {
+		return nil
+	}
+	cached, ok := planned.Get(key)
+	if !ok {
+		plan, problems := provider.Check(entries, distribution)
+		cached = planResult{plan, problems}
+		planned.Add(key, cached)
+	}
+	result := cached.(planResult)
+	for _, problem := range result.problems {
+		b.reportProvider(problem, externals)
+	}
+	return result.plan
+}
+
+func (b *builder) reportProvider(p provider.Problem, externals []external) {
+	uses := make([]provider.Use, len(externals))
+	for i, e := range externals {
+		uses[i] = e.use()
+	}
+	problem := generators.Problem{Rule: p.Rule, Warning: p.Warning, Path: distributionPath, Message: p.Message(uses), Resolution: p.Resolution}
+	for n, i := range p.Of {
+		if path := externals[i].path + ".image"; n == 0 {
+			problem.Path = path
+		} else {
+			problem.Related = append(problem.Related, generators.Related{Path: path, Note: "the provider " + externals[i].ProviderID + " is here"})
+		}
+	}
+	b.Problems = append(b.Problems, problem)
+}
