@@ -1,0 +1,87 @@
+# The example fleet. `precast render` writes it to overlays/ and golden/.
+apiVersion: precast.run/v1alpha1
+kind: Project
+metadata:
+  name: example
+spec:
+  requiredVersion: ">=0.1"
+  namespace: ai
+  distributions:
+    starter: docker.io/llamastack/distribution-starter:0.7.1
+  external:
+    kinds:
+    - {group: external-secrets.io, kind: ExternalSecret, plural: externalsecrets, scope: Namespaced}
+    objects:
+    - {kind: Secret, name: hf-token}
+  clusters:
+  - name: staging
+    labels: {env: staging}
+  - name: eu-1
+    labels: {env: prod}
+    platform: openshift
+    domain: apps.eu-1.example.com
+    imageMirrors:
+      docker.io: mirror.eu-1.example.com/docker
+      quay.io: mirror.eu-1.example.com/quay
+  - name: us-1
+    labels: {env: prod}
+    platform: openshift
+  - name: gpu-1
+    labels: {env: prod, accelerator: nvidia}
+  apps:
+  - name: chat
+    inputs: [examples/chat]
+    clusters:
+      matchExpressions:
+      - {key: env, operator: In, values: [staging, prod]}
+    overrides:
+    # Production scales out, is audited, and pulls with a secret.
+    - clusters: {matchLabels: {env: prod}}
+      target: {kind: LlamaStackDistribution, name: chat}
+      patch:
+        spec:
+          replicas: 2
+          server:
+            autoscaling: {maxReplicas: 6}
+      inputs: [examples/chat/prod]
+      components: [examples/chat/audit]
+      patches:
+      - target: {kind: Deployment, name: chat}
+        patch:
+          spec:
+            template:
+              spec:
+                imagePullSecrets:
+                - name: registry-credentials
+    - clusters: {names: [staging]}
+      target: {kind: LlamaStackDistribution, name: chat}
+      patch:
+        spec:
+          network: null
+          server:
+            containerSpec:
+              env:
+              - {name: LLAMA_STACK_LOGGING, value: all=debug}
+  - name: embeddings
+    inputs: [examples/embeddings]
+    clusters: {names: [staging, gpu-1]}
+    overrides:
+    # The input has a field for the GPU, and none for the nodes that have one.
+    - clusters: {matchLabels: {accelerator: nvidia}}
+      target: {kind: LlamaStackDistribution, name: embeddings}
+      patch:
+        spec:
+          server:
+            containerSpec:
+              resources:
+                limits: {nvidia.com/gpu: 1}
+            storage: {size: 100Gi}
+      patches:
+      - target: {kind: Deployment, name: embeddings}
+        patch:
+          spec:
+            template:
+              spec:
+                nodeSelector: {nvidia.com/gpu.present: "true"}
+                tolerations:
+                - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
