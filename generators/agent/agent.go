@@ -20,6 +20,10 @@ const (
 	Port = 8080
 )
 
+// MaxVerbosity is the agent's most detailed log level. It stops short of those
+// at which client-go logs request bodies, which hold Secrets and tokens.
+const MaxVerbosity = 5
+
 // Generate returns the one agent of a cluster, or nothing when no feature is
 // needed. Features may repeat, and their order does not affect the result.
 //

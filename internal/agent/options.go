@@ -15,10 +15,6 @@ import (
 	install "github.com/precast-run/precast/generators/agent"
 )
 
-// maxVerbosity stops short of the levels at which client-go logs request
-// bodies, which hold Secrets and tokens.
-const maxVerbosity = 5
-
 type options struct {
 	features    []Feature
 	kubeconfig  string
@@ -42,7 +38,7 @@ func parseOptions(args []string, usage io.Writer, available []Feature) (*options
 	flags.StringVar(&opts.listen, "listen", fmt.Sprintf(":%d", install.Port), "address for health, metrics and the features' routes")
 	flags.StringVar(&opts.namespace, "namespace", install.Namespace, "namespace of the leader election's Lease")
 	flags.BoolVar(&opts.leaderElect, "leader-elect", true, "let only one replica change anything")
-	flags.IntVarP(&opts.verbosity, "verbosity", "v", 0, fmt.Sprintf("detail of the logs, from 0 to %d", maxVerbosity))
+	flags.IntVarP(&opts.verbosity, "verbosity", "v", 0, fmt.Sprintf("detail of the logs, from 0 to %d", install.MaxVerbosity))
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
@@ -52,8 +48,8 @@ func parseOptions(args []string, usage io.Writer, available []Feature) (*options
 		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case len(wanted) == 0:
 		return nil, fmt.Errorf("--features must name at least one of: %s", strings.Join(known, ", "))
-	case opts.verbosity < 0 || opts.verbosity > maxVerbosity:
-		return nil, fmt.Errorf("--verbosity must be from 0 to %d", maxVerbosity)
+	case opts.verbosity < 0 || opts.verbosity > install.MaxVerbosity:
+		return nil, fmt.Errorf("--verbosity must be from 0 to %d", install.MaxVerbosity)
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
 		i := slices.Index(known, name)

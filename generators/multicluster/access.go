@@ -1,0 +1,166 @@
+package multicluster
+
+import (
+	"fmt"
+	"slices"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/generators/agent"
+	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
+	"github.com/precast-run/precast/internal/ocm"
+)
+
+// access collects what the agent may do on its own cluster.
+type access generators.AgentFeature
+
+func (a *access) everywhere(rules ...rbacv1.PolicyRule) {
+	a.ClusterRules = append(a.ClusterRules, rules...)
+}
+
+func (a *access) in(namespace string, rules ...rbacv1.PolicyRule) {
+	a.Rules[namespace] = append(a.Rules[namespace], rules...)
+}
+
+func (g *generator) addAccess() {
+	a := &access{Name: "multicluster", Path: hubPath, Args: agentArgs(g.spec), Rules: map[string][]rbacv1.PolicyRule{}}
+	group := v1alpha1.GroupVersion.Group
+	a.everywhere(
+		ocm.Rule(group, "multiclusters", "get list watch patch"),
+		ocm.Rule(group, "multiclusters/status", "update"),
+		ocm.Rule("events.k8s.io", "events", "create patch"))
+
+	secrets := map[string][]string{}
+	for _, secret := range ocm.SecretsOf(g.spec) {
+		secrets[secret.Namespace] = append(secrets[secret.Namespace], secret.Name)
+	}
+	for namespace, names := range secrets {
+		a.in(namespace, ocm.Rule("", "secrets", "get", names...))
+	}
+	if g.spec.Hub.Kubeconfig.InCluster {
+		a.runHub(g.spec)
+	}
+	if plane := g.spec.Hub.Singleton; plane != nil {
+		for _, ref := range ocm.ControlPlaneRefs(plane) {
+			a.in(ref.Namespace, ref.Rule("get delete"))
+		}
+	}
+	for i := range g.spec.Spokes {
+		spoke := &g.spec.Spokes[i]
+		if spoke.Kubeconfig == nil {
+			continue
+		}
+		if spoke.Kubeconfig.InCluster {
+			a.joinOwnCluster(spoke)
+		}
+		g.addUnjoinGrant(i)
+	}
+	g.Agent = append(g.Agent, generators.AgentFeature(*a))
+}
+
+func agentArgs(spec *v1alpha1.Spec) []string {
+	var args []string
+	if spec.LogVerbosity > 0 {
+		args = append(args, fmt.Sprintf("--verbosity=%d", min(spec.LogVerbosity, agent.MaxVerbosity)))
+	}
+	if spec.Agent != nil && spec.Agent.AllowKubeconfigExec {
+		args = append(args, "--allow-kubeconfig-exec")
+	}
+	if spec.Agent != nil && spec.Agent.AllowKubeconfigFiles {
+		args = append(args, "--allow-kubeconfig-files")
+	}
+	return args
+}
+
+// runHub is for a hub that the agent reaches with its own ServiceAccount.
+func (a *access) runHub(spec *v1alpha1.Spec) {
+	a.everywhere(
+		ocm.Rule(ocm.OperatorGroup, "clustermanagers", "get list watch"),
+		ocm.Rule(ocm.ClusterGroup, "managedclusters", "get list watch patch delete"),
+		ocm.Rule(ocm.RegisterGroup, "managedclusters/accept", "update"),
+		ocm.Rule(certificatesv1.GroupName, "certificatesigningrequests", "list watch delete"),
+		ocm.Rule(certificatesv1.GroupName, "certificatesigningrequests/approval", "update"),
+		ocm.Rule(certificatesv1.GroupName, "signers", "approve", certificatesv1.KubeAPIServerClientSignerName),
+		// These cannot be limited by name: the spokes that they are for have left the spec.
+		ocm.Rule("", "namespaces", "get delete"),
+		ocm.Rule(ocm.WorkGroup, "manifestworks", "list patch delete"),
+		ocm.Rule(ocm.AddOnGroup, "managedclusteraddons", "list patch delete"))
+
+	if ocm.UsesBootstrapTokens(&spec.Hub) {
+		a.in(metav1.NamespaceSystem, ocm.Rule("", "secrets", "create delete"))
+	} else {
+		a.in(ocm.Namespace, ocm.Rule("", "serviceaccounts/token", "create", ocm.BootstrapAccount))
+	}
+	if slices.ContainsFunc(spec.Spokes, func(s v1alpha1.Spoke) bool { return s.Klusterlet.ForceInternalEndpointLookup }) {
+		a.in(metav1.NamespacePublic, ocm.Rule("", "configmaps", "get", "cluster-info"))
+	}
+	if !ocm.InstallsHub(&spec.Hub) {
+		return
+	}
+	if spec.Hub.ClusterManager.Source.ImagePullSecret != nil {
+		a.in(ocm.Namespace, ocm.Rule("", "secrets", "get create patch", ocm.PullSecret))
+	}
+	// A Role would go with the namespace, and a removal that was interrupted then could not be resumed.
+	a.everywhere(ocm.Rule(ocm.OperatorGroup, "clustermanagers", "delete", ocm.HubOperator))
+	a.everywhere(removalRules(slices.Concat(ocm.BootstrapRefs(), ocm.OperatorRefs(ocm.HubOperator)))...)
+}
+
+// removalRules also cover the operators' namespace, which goes when neither operator is left in it.
+func removalRules(refs []ocm.Ref) []rbacv1.PolicyRule {
+	rules := []rbacv1.PolicyRule{ocm.Rule("apps", "deployments", "get", ocm.HubOperator, ocm.SpokeOperator)}
+	for _, ref := range slices.Concat(refs, ocm.NamespaceRefs()) {
+		rules = append(rules, ref.Rule("delete"))
+	}
+	return rules
+}
+
+// joinOwnCluster needs no right to install: such a spoke is always in the hub's overlay.
+func (a *access) joinOwnCluster(spoke *v1alpha1.Spoke) {
+	name := ocm.KlusterletName(spoke)
+	written := []string{ocm.BootstrapSecret}
+	if ocm.Hosted(spoke) {
+		written = append(written, ocm.ManagedSecret)
+	}
+	a.everywhere(ocm.Rule(ocm.OperatorGroup, "klusterlets", "get", name))
+	a.in(ocm.AgentNamespace(name),
+		ocm.Rule("", "secrets", "get create patch delete", written...), ocm.Rule("", "secrets", "get", ocm.CredentialSecret))
+	if spoke.Klusterlet.Source.ImagePullSecret != nil {
+		a.in(ocm.Namespace, ocm.Rule("", "secrets", "get create patch", ocm.PullSecret))
+	}
+}
+
+// addUnjoinGrant adds the access that removing a spoke takes. The commit that
+// drops a spoke also drops it from the agent's role, so this is a role of its
+// own, which stays behind until the agent has used it and deletes it.
+func (g *generator) addUnjoinGrant(i int) {
+	spoke := &g.spec.Spokes[i]
+	roleRef, bindingRef := ocm.UnjoinGrant(spoke.Name, spoke.Kubeconfig)
+	rules := []rbacv1.PolicyRule{roleRef.Rule("get delete"), bindingRef.Rule("patch")}
+	if secret := spoke.Kubeconfig.SecretReference; secret != nil {
+		rules = append(rules, ocm.Rule("", "secrets", "get", secret.Name))
+	} else {
+		name := ocm.KlusterletName(spoke)
+		rules = append(rules,
+			ocm.Rule(ocm.OperatorGroup, "klusterlets", "list"),
+			ocm.Rule(ocm.OperatorGroup, "klusterlets", "get patch delete", name),
+			ocm.Rule(ocm.WorkGroup, "appliedmanifestworks", "list"),
+			ocm.Rule("", "namespaces", "get delete", ocm.AgentNamespace(name), ocm.Namespace))
+		rules = append(rules, removalRules(ocm.OperatorRefs(ocm.SpokeOperator))...)
+	}
+
+	// A ClusterRole and its binding have the fields of their namespaced forms.
+	metaOf := func(ref ocm.Ref) (metav1.TypeMeta, metav1.ObjectMeta) {
+		return metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}, metav1.ObjectMeta{Name: ref.Name, Namespace: ref.Namespace}
+	}
+	role := &rbacv1.Role{Rules: rules}
+	role.TypeMeta, role.ObjectMeta = metaOf(roleRef)
+	binding := &rbacv1.RoleBinding{
+		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleRef.Kind, Name: roleRef.Name},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: agent.Namespace, Name: agent.Name}},
+	}
+	binding.TypeMeta, binding.ObjectMeta = metaOf(bindingRef)
+	g.addProtected(generators.Object{Traces: from(spokePath(i) + ".kubeconfig")}, role, binding)
+}
