@@ -132,7 +132,7 @@ func predict(result *generators.Result, in *ManagedControlPlane, c component, co
 	}
 	result.Objects = append(result.Objects, generators.Object{
 		Object: predicted, Predicted: true, Advice: advice,
-		Traces: []generators.Trace{{Input: path}, {Output: "spec", Input: c.path}},
+		Traces: []generators.Trace{{Input: path}, {Output: "spec", Input: c.path}, {Output: "spec.desiredRegion", Input: "spec.desiredRegion"}},
 	})
 }
 

@@ -69,7 +69,7 @@ func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects
 func (g *Gate) valueOf(o *object.Object) rego.Value {
 	if !g.rego.ReadsCluster && len(g.rego.ClusterRules) == 0 {
 		// The verdict is remembered, so the value will not be needed again.
-		return rego.ValueOf(o.Content)
+		return rego.LazyValueOf(o.Content)
 	}
 	return g.values.Get(o.Digest(), func() rego.Value { return rego.ValueOf(o.Content) })
 }

@@ -97,6 +97,8 @@ type outline struct {
 // NewChecker returns a checker for clusters that also hold the external
 // objects. Their groups are ignored, and an empty namespace matches any.
 func NewChecker(external []object.ID) *Checker {
+	// Compiling takes as long as a small render, so the two overlap.
+	go compiled()
 	declared := []any{}
 	for _, id := range external {
 		declared = append(declared, target(id.Kind, id.Namespace, id.Name))

@@ -2,16 +2,56 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 
+	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/gate"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/render"
 )
 
-type policies struct{}
+// policies is the policy stage of one run.
+type policies struct {
+	gate *gate.Gate
+}
 
-func newPolicies(*render.Renderer) (*policies, finding.List) { return &policies{}, nil }
+func newPolicies(r *render.Renderer) (*policies, finding.List) {
+	p := r.Project
+	config := gate.Config{
+		Root: p.Root, Policies: r.Policies, User: p.Admission.User, Groups: p.Admission.Groups, Kinds: render.ExternalKinds(p),
+	}
+	for _, o := range p.External.Objects {
+		config.External = append(config.External, object.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+	}
+	for _, w := range p.Waivers {
+		waiver := gate.Waiver{Rule: w.Rule, Object: w.Object, Reason: w.Reason, At: w.Locate("rule")}
+		if w.Clusters != nil {
+			waiver.Covers = func(cluster string) bool {
+				_, covered := slices.BinarySearch(w.Selected, cluster)
+				return covered
+			}
+		}
+		config.Waivers = append(config.Waivers, waiver)
+	}
+	g, findings := gate.New(config)
+	return &policies{g}, findings
+}
 
-func (*policies) check(context.Context, *render.Cluster, []*object.Object) finding.List { return nil }
+func (p *policies) check(ctx context.Context, c *render.Cluster, previous []*object.Object) finding.List {
+	// After an error some objects are missing or unpatched, which would look like deletions and broken references.
+	if c.Findings.HasErrors() {
+		return nil
+	}
+	return slices.DeleteFunc(p.gate.Check(ctx, c.Cluster, c.Objects, previous), func(f finding.Finding) bool {
+		return f.Rule == "guardrail/dangling-reference" && slices.ContainsFunc(c.Findings, func(earlier finding.Finding) bool {
+			// The generator has warned of this ConfigMap, and knows better what depends on it.
+			_, within := fieldpath.CutPrefix(earlier.Path, f.Path)
+			return earlier.Rule == "llsd/configmap-not-in-inputs" && earlier.File == f.File && f.Path != "" && within
+		})
+	})
+}
 
-func (*policies) unusedWaivers() finding.List { return nil }
+func (p *policies) unusedWaivers() finding.List {
+	return p.gate.UnusedWaivers()
+}

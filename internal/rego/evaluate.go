@@ -25,6 +25,11 @@ func ValueOf(data any) Value {
 	return Value{termOf(data)}
 }
 
+// LazyValueOf converts only the fields that rules read, when they do. The value serves one evaluation at a time.
+func LazyValueOf(content map[string]any) Value {
+	return Value{ast.NewTerm(ast.LazyObject(content))}
+}
+
 func termOf(data any) *ast.Term {
 	switch v := data.(type) {
 	case Value:

@@ -41,7 +41,7 @@ func compiled(t *testing.T, texts ...string) *Policy {
 
 func evaluate(t *testing.T, policy *Policy) ([]Result, finding.List) {
 	t.Helper()
-	return policy.Evaluate(t.Context(), policy.ObjectRules, ValueOf(deployment), ValueOf(map[string]any{"name": "eu-1"}))
+	return policy.Evaluate(t.Context(), policy.ObjectRules, LazyValueOf(deployment), ValueOf(map[string]any{"name": "eu-1"}))
 }
 
 func messages(results []Result) []string {
@@ -107,6 +107,7 @@ func TestEveryShapeOfRuleDenies(t *testing.T) {
 		"v1 map of objects":  `violation[{"msg": msg}] if msg := "no"`,
 		"single message":     `deny := "no" if true`,
 		"single object":      `deny := {"msg": "no"} if true`,
+		"whole input":        `deny contains "no" if { walk(input, [["spec", "replicas"], 3]); json.marshal(input); input.spec == {"replicas": 3} }`,
 		"nested name":        `deny.replicas contains "no" if true`,
 		"cluster facts":      `deny contains "no" if { data.precast.cluster.name == "eu-1"; input.kind == "Deployment" }`,
 		"Windows line ends":  "deny contains \"no\" if {\r\n true\r\n}\r\n",

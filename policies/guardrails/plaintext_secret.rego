@@ -3,7 +3,8 @@ package guardrail.plaintext_secret
 warn contains {
 	"msg": "its values are readable by everyone who can read the repository",
 	"resolution": "Replace it with an ExternalSecret or a SealedSecret, or encrypt it with SOPS. Change any value that was already pushed.",
-	"path": field,
+	# A finding quotes its line, so it must not point at the values.
+	"path": "kind",
 } if {
 	input.kind == "Secret"
 	some field in ["data", "stringData"]

@@ -2,18 +2,16 @@ package guardrail.plaintext_secret_test
 
 import data.guardrail.plaintext_secret
 
-fields(secret) := [r.path | some r in results] if {
-	results := plaintext_secret.warn with input as object.union({"kind": "Secret"}, secret)
-}
+warnings(secret) := count(results) if results := plaintext_secret.warn with input as object.union({"kind": "Secret"}, secret)
 
-test_one_warning_for_many_values if fields({"data": {"a": "eA==", "b": "eQ=="}}) == ["data"]
+test_one_warning_for_many_values if warnings({"data": {"a": "eA==", "b": "eQ=="}, "stringData": {"c": "x"}}) == 1
 
-test_string_data if fields({"stringData": {"a": "x"}}) == ["stringData"]
+test_string_data if warnings({"stringData": {"a": "x"}}) == 1
 
-test_secret_that_the_cluster_fills if fields({"data": {"token": ""}}) == []
+test_secret_that_the_cluster_fills if warnings({"data": {"token": ""}}) == 0
 
-test_encrypted if fields({"sops": {}, "data": {"a": "ENC[AES256_GCM,data:x]"}}) == []
+test_encrypted if warnings({"sops": {}, "data": {"a": "ENC[AES256_GCM,data:x]"}}) == 0
 
-test_partly_encrypted if fields({"sops": {}, "data": {"a": "ENC[AES256_GCM,data:x]"}, "stringData": {"b": "x"}}) == ["stringData"]
+test_partly_encrypted if warnings({"sops": {}, "data": {"a": "ENC[AES256_GCM,data:x]"}, "stringData": {"b": "x"}}) == 1
 
-test_config_map if fields({"kind": "ConfigMap", "data": {"a": "x"}}) == []
+test_config_map if warnings({"kind": "ConfigMap", "data": {"a": "x"}}) == 0

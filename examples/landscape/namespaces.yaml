@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: openmcp-system
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: project-shop
