@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/precast-run/precast/internal/delivery"
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/golden"
 	"github.com/precast-run/precast/internal/object"
@@ -131,6 +132,9 @@ func (r *run) render(ctx context.Context) error {
 	policies, findings := newPolicies(r.renderer)
 	r.Findings = append(r.Findings, findings...)
 	r.addBases()
+	if err := r.addFleetDelivery(); err != nil {
+		return err
+	}
 
 	findings, err = r.renderer.Each(ctx, r.Clusters, func(c *render.Cluster) error {
 		defer r.advance()
@@ -168,11 +172,13 @@ func (r *run) isSelected(cluster string) bool {
 }
 
 func (r *run) addCluster(c *render.Cluster) {
+	apps, deployed := r.renderer.AppsOn(c.Name), golden.Deployed(c.Objects)
 	bases := map[string][]*object.Object{}
-	for _, app := range r.renderer.AppsOn(c.Name) {
+	for _, app := range apps {
 		bases[app] = r.bases[app]
 	}
-	r.add(output.Overlays, overlay.Cluster(c.Name, golden.Deployed(c.Objects), bases))
+	r.add(output.Overlays, overlay.Cluster(c.Name, deployed, bases))
+	r.add(output.Overlays, delivery.ClusterFiles(r.renderer.Project, c.Name, apps, deployed))
 	r.add(output.Golden, golden.Files(c.Name, c.Objects))
 }
 

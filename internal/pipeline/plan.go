@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
 	"strings"
 
+	"github.com/precast-run/precast/internal/delivery"
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/golden"
 	"github.com/precast-run/precast/internal/output"
@@ -29,7 +31,7 @@ func (r *run) plan(ctx context.Context) error {
 
 // inScope reports whether this run answers for a file of the output.
 func (r *run) inScope(name string) bool {
-	cluster := folderIn(overlay.ClustersDir, name)
+	cluster := cmp.Or(folderIn(overlay.ClustersDir, name), folderIn(delivery.Dir, name))
 	if rest, ok := strings.CutPrefix(name, output.Golden); ok {
 		cluster = golden.ClusterOf(rest)
 	}

@@ -50,6 +50,7 @@ func Load(dir string) (*Project, finding.List, error) {
 	l.readClusters()
 	l.checkOutput()
 	l.readApps()
+	l.readDelivery()
 	for i, waiver := range p.Waivers {
 		waiver.Source = l.entry(Source{Node: p.Node.Get("spec"), Path: "spec"}, "waivers", i)
 		waiver.Selected = l.selectClusters(waiver.Clusters, waiver.Source)
