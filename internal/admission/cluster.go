@@ -64,6 +64,8 @@ type boundPolicy struct {
 	*vap.Policy
 	source   *object.Object
 	bindings []binding
+	// named is set when a binding names the policy, even one that cannot be stored.
+	named bool
 	// paramKind is nil when the policy takes no params, or their kind is not served.
 	paramKind *resource
 	params    []*object.Object
@@ -139,12 +141,16 @@ func (c *Cluster) addBindings(bindings, policies map[string]*object.Object) find
 	var findings finding.List
 	for _, name := range slices.Sorted(maps.Keys(bindings)) {
 		o := bindings[name]
+		p := c.policy(object.Text(o.Content, "spec", "policyName"))
+		if p != nil {
+			p.named = true
+		}
 		if problems := c.unstorable(o); len(problems) > 0 {
 			findings = append(findings, problems.Findings(o)...)
 			continue
 		}
 		b, _ := c.engine.binding(o)
-		if p := c.policy(b.Spec.PolicyName); p != nil {
+		if p != nil {
 			p.bindings = append(p.bindings, binding{b, o})
 		} else if policies[b.Spec.PolicyName] == nil {
 			findings = append(findings, warn(o, "policy/missing-policy", "spec.policyName",
@@ -214,16 +220,4 @@ func (c *Cluster) Validations() []Validation {
 		}
 	}
 	return all
-}
-
-// Unbound warns of each policy that no binding puts into effect.
-func (c *Cluster) Unbound() finding.List {
-	var findings finding.List
-	for _, p := range c.policies {
-		if len(p.bindings) == 0 {
-			findings = append(findings, warn(p.source, "policy/unbound", "metadata.name", "it has no binding, so it has no effect",
-				"Add a ValidatingAdmissionPolicyBinding whose spec.policyName names it.")...)
-		}
-	}
-	return findings
 }

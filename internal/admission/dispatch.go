@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -82,12 +83,18 @@ func (d *dispatch) configurationError(err error, policy, binding string) error {
 	}
 	_, message, _ := strings.Cut(status.ErrStatus.Details.Causes[0].Message, " denied request: ")
 	d.result.Matched = true
-	d.result.Denials = append(d.result.Denials, Failure{policy, binding, string(status.ErrStatus.Reason), message, -1})
+	d.result.Denials = append(d.result.Denials, Failure{Policy: policy, Binding: binding, Reason: string(status.ErrStatus.Reason), Message: message, Validation: -1})
 	return nil
 }
 
-func (d *dispatch) record(p *boundPolicy, b binding, outcome validating.ValidateResult) {
+func (d *dispatch) record(p *boundPolicy, b binding, outcome outcome) {
 	r := d.result
+	failure := func(reason metav1.StatusReason, message string, validation int) Failure {
+		return Failure{
+			Policy: p.Name, Binding: b.Name, Reason: string(cmp.Or(reason, metav1.StatusReasonInvalid)),
+			Message: message, Param: outcome.param, Validation: validation,
+		}
+	}
 	r.Matched = r.Matched || len(outcome.Decisions) > 0 || len(outcome.AuditAnnotations) > 0
 	// An error in the conditions, or a spent budget, gives one decision for the whole policy.
 	perValidation := outcome.AuditAnnotations != nil
@@ -100,7 +107,7 @@ func (d *dispatch) record(p *boundPolicy, b binding, outcome validating.Validate
 		if decision.Action != validating.ActionDeny {
 			continue
 		}
-		f := Failure{p.Name, b.Name, string(cmp.Or(decision.Reason, metav1.StatusReasonInvalid)), decision.Message, i}
+		f := failure(decision.Reason, decision.Message, i)
 		for _, action := range b.Spec.ValidationActions {
 			switch action {
 			case v1.Deny:
@@ -117,7 +124,7 @@ func (d *dispatch) record(p *boundPolicy, b binding, outcome validating.Validate
 	}
 	for _, annotation := range outcome.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {
-			r.Denials = append(r.Denials, Failure{p.Name, b.Name, string(metav1.StatusReasonInvalid), annotation.Error, -1})
+			r.Denials = append(r.Denials, failure("", annotation.Error, -1))
 		}
 	}
 }
@@ -125,16 +132,24 @@ func (d *dispatch) record(p *boundPolicy, b binding, outcome validating.Validate
 // watchedValidator keeps the results that it gives the dispatcher, one for each param.
 type watchedValidator struct {
 	validating.Validator
-	results   []validating.ValidateResult
+	results   []outcome
 	converted bool
+}
+
+type outcome struct {
+	validating.ValidateResult
+	param string
 }
 
 func (w *watchedValidator) Validate(ctx context.Context, matched schema.GroupVersionResource, attributes *k8sadmission.VersionedAttributes,
 	params runtime.Object, namespace *corev1.Namespace, budget int64, authz authorizer.UnconditionalAuthorizer,
 ) validating.ValidateResult {
-	result := w.Validator.Validate(ctx, matched, attributes, params, namespace, budget, authz)
+	result := outcome{ValidateResult: w.Validator.Validate(ctx, matched, attributes, params, namespace, budget, authz)}
+	if p, ok := params.(param); ok {
+		result.param = path.Join(p.GetNamespace(), p.GetName())
+	}
 	w.results, w.converted = append(w.results, result), attributes.VersionedKind != attributes.GetKind()
-	return result
+	return result.ValidateResult
 }
 
 // annotator collects the policies' own audit annotations, which the stock attributes keep to themselves.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/precast-run/precast/internal/admission/custom"
@@ -23,8 +24,9 @@ type Engine struct {
 	policies    memo[*vap.Policy]
 	bindings    memo[*vap.Binding]
 	definitions memo[*custom.Definition]
-	// held is the params and Namespaces as policies see them.
-	held memo[map[string]any]
+	// held is the params as policies see them.
+	held       memo[map[string]any]
+	namespaces memo[*corev1.Namespace]
 }
 
 // NewEngine returns an engine that has compiled nothing yet.
@@ -47,7 +49,8 @@ func (e *Engine) definition(o *object.Object) (*custom.Definition, problem.List)
 type memoKey struct {
 	content, kind object.Digest
 	minor         int
-	version       string
+	// name is a version of the kind or, with no content, the name of a Namespace.
+	name string
 }
 
 // memo computes each value once, however many goroutines ask at the same time.

@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/precast-run/precast/internal/admission/problem"
+	"github.com/precast-run/precast/internal/admission/strict"
 	"github.com/precast-run/precast/internal/admission/vap"
 	"github.com/precast-run/precast/internal/object"
 )
@@ -37,20 +37,22 @@ func (c *Cluster) namespaceObject(call *call) *object.Object {
 
 // namespace takes a Namespace that it was not given to exist, with no labels but its name.
 func (c *Cluster) namespace(call *call) (*corev1.Namespace, error) {
-	o := c.namespaceObject(call)
-	if o == nil {
-		o = object.New(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": call.namespace()}}, nil)
+	o, key := c.namespaceObject(call), memoKey{name: call.namespace()}
+	if o != nil {
+		key.content = o.Digest()
 	}
-	r, err := c.resource(namespaceKind.WithVersion("v1"))
-	if err != nil {
-		return nil, err
+	namespace, problems := c.engine.namespaces.get(key, func() (*corev1.Namespace, problem.List) {
+		if o == nil {
+			o = object.New(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": key.name}}, nil)
+		}
+		content, problems := c.stored(c.served("v1", "Namespace"), o)
+		namespace := &corev1.Namespace{}
+		return namespace, append(problems, strict.Decode(content, namespace)...)
+	})
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("the Namespace %s is not valid: %s", key.name, problems[0].Message)
 	}
-	content := c.held(r, o)
-	if content == nil {
-		return nil, fmt.Errorf("the Namespace %s is not valid", o.Name)
-	}
-	namespace := &corev1.Namespace{}
-	return namespace, runtime.DefaultUnstructuredConverter.FromUnstructured(content, namespace)
+	return namespace, nil
 }
 
 // assumedNamespace warns when the verdict rests on a Namespace that the cluster was not given.

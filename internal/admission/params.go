@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/precast-run/precast/internal/admission/problem"
@@ -17,8 +16,8 @@ import (
 
 // findParams gives a policy the objects of its paramKind, and reports whether the cluster serves that.
 func (c *Cluster) findParams(p *boundPolicy) bool {
-	r, err := c.resource(schema.FromAPIVersionAndKind(p.Spec.ParamKind.APIVersion, p.Spec.ParamKind.Kind))
-	if err != nil || r.unserved() != nil {
+	r := c.served(p.Spec.ParamKind.APIVersion, p.Spec.ParamKind.Kind)
+	if r == nil {
 		return false
 	}
 	p.paramKind = r
@@ -35,9 +34,9 @@ func (c *Cluster) findParams(p *boundPolicy) bool {
 	return true
 }
 
-// held presents a param or a Namespace. It returns nil for one that no server would hold.
+// held presents a param. It returns nil for one that no server would hold.
 func (c *Cluster) held(r *resource, o *object.Object) map[string]any {
-	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, version: r.gvk.Version}
+	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: r.gvk.Version}
 	content, _ := c.engine.held.get(key, func() (map[string]any, problem.List) { return c.storedAs(r, o) })
 	return content
 }

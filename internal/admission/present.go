@@ -124,14 +124,18 @@ func (c *Cluster) present(ctx context.Context, call *call) (current, old map[str
 	case call.Operation == Delete:
 		return nil, old, nil
 	}
-	if current, problems = c.sent(r, call.Object, old, call.Subresource != ""); current == nil {
+	// Most of a render is unchanged, and decoding is most of the cost.
+	unchanged := old != nil && call.Old.Digest() == call.Object.Digest()
+	if unchanged {
+		current = old
+	} else if current, problems = c.sent(r, call.Object, old, call.Subresource != ""); current == nil {
 		return nil, nil, problems
 	}
 	p, _ := c.presenter(r)
 	if call.Subresource == "status" && !p.HasStatus() && (r.typed != nil || r.definition != nil) {
 		return nil, nil, noSubresource(r, "status")
 	}
-	if old != nil {
+	if old != nil && !unchanged {
 		current = updated(current, old, call.Subresource, p.HasStatus())
 	}
 	return current, old, append(problems, validate(ctx, p, current, old, call.Subresource)...)

@@ -48,6 +48,19 @@ func (c *Cluster) resource(gvk schema.GroupVersionKind) (*resource, error) {
 	return r, nil
 }
 
+// Serves reports whether the cluster serves a version of a kind.
+func (c *Cluster) Serves(apiVersion, kind string) bool {
+	return c.served(apiVersion, kind) != nil
+}
+
+func (c *Cluster) served(apiVersion, kind string) *resource {
+	r, err := c.resource(schema.FromAPIVersionAndKind(apiVersion, kind))
+	if err != nil || r.unserved() != nil {
+		return nil
+	}
+	return r
+}
+
 func (c *Cluster) suggest(gvk schema.GroupVersionKind) string {
 	var siblings []string
 	for _, kind := range c.catalog.All() {

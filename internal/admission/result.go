@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/precast-run/precast/internal/admission/problem"
+	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/object"
 )
 
@@ -36,6 +37,19 @@ type Result struct {
 	Checks []Check
 }
 
+// Findings places the result's problems in the inputs behind the request.
+func (r *Result) Findings(request Request) finding.List {
+	var findings finding.List
+	for i, p := range r.Problems {
+		o := request.Subject()
+		if p.Old {
+			o = request.Old
+		}
+		findings = append(findings, r.Problems[i:i+1].Findings(o)...)
+	}
+	return findings
+}
+
 // Failure is a policy's objection to a request.
 type Failure struct {
 	Policy string `json:"policy"`
@@ -43,6 +57,8 @@ type Failure struct {
 	Binding string `json:"binding"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+	// Param is the param that the policy ran with, as "namespace/name" or "name", if any.
+	Param string `json:"param,omitempty"`
 	// Validation indexes the policy's validations, or is -1 when none is the cause.
 	Validation int `json:"-"`
 }

@@ -30,3 +30,15 @@ policy/assumed-namespace: >-
   A policy reads a Namespace that was not given. precast takes it to exist, with no labels but its name.
 policy/webhook-conversion: >-
   A policy matches another version of a kind that a webhook converts. precast changes only the apiVersion.
+policy/replaced: >-
+  Two different objects have the same kind, namespace and name. A cluster holds only the one that is applied last.
+policy/none: >-
+  The files under --policy hold no ValidatingAdmissionPolicy, so every valid object is allowed.
+policy/request: >-
+  No client could make this request, such as an update whose old object has another name.
+policytest/suite: >-
+  A test suite contradicts itself, or refers to a file, an axis or a label that does not exist.
+policytest/no-tests: >-
+  A run of `precast policy test` found no test to run. It fails, so that a wrong path or filter cannot pass for success.
+policytest/coverage: >-
+  With --require-coverage, each validation must be seen both to pass and to fail.

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/admission"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/manifest"
+	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/policyeval"
+)
+
+type evalFlags struct {
+	policies  []string
+	old       string
+	operation *choice
+	input     policyeval.Input
+}
+
+func newPolicyEvalCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval --policy PATH... [FILE]",
+		Short: "Admit objects as a cluster with these policies would",
+		Long: `Give the verdict on each object in FILE that a cluster would give if it held everything
+under --policy: policies, bindings, params, Namespaces, CRDs and RBAC. FILE may be a
+folder, or - for standard input.
+
+The exit code is 1 if any object is denied or invalid.`,
+		Example: `  precast policy eval --policy guardrails deployment.yaml
+  precast policy eval --policy guardrails --old before.yaml after.yaml
+  precast policy eval --policy guardrails --operation DELETE --old before.yaml --user dev --group team-a`,
+	}
+	f, flags := &evalFlags{}, cmd.Flags()
+	flags.StringArrayVar(&f.policies, "policy", nil, "a file or folder, at `PATH`, of what the cluster holds; may be repeated")
+	flags.StringVar(&f.old, "old", "", "the `FILE` of the objects as they are stored; implies UPDATE")
+	f.operation = addChoice(cmd, "operation", "", "the operation (default CREATE, or UPDATE with --old)",
+		string(admission.Create), string(admission.Update), string(admission.Delete), string(admission.Connect))
+	flags.StringVar(&f.input.Template.Subresource, "subresource", "", "send the objects to the subresource `NAME`, such as status")
+	flags.StringVar(&f.input.Template.User.Name, "user", admission.DefaultUser, "the `NAME` of the user who makes the requests")
+	flags.StringArrayVar(&f.input.Template.User.Groups, "group", nil, "the `NAME` of a group that the user is in; may be repeated")
+	flags.StringVar(&f.input.Kubernetes, "kubernetes", admission.DefaultKubernetes, "the cluster's `VERSION`")
+	format := addFormat(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := f.check(args); err != nil {
+			return err
+		}
+		findings, err := f.read(env, args)
+		if err != nil {
+			return err
+		}
+		report := &policyeval.Report{Results: []policyeval.Result{}}
+		if !findings.HasErrors() {
+			report = policyeval.Evaluate(cmd.Context(), f.input)
+		}
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		err = env.reportWithResults(format.value, append(findings, report.Findings...), map[string]any{"results": report.Results},
+			func() error { return report.WriteText(env.stdout) })
+		if err == nil && (report.Refused() || env.strict && report.Warned()) {
+			return errFailed
+		}
+		return err
+	}
+	return cmd
+}
+
+func (f *evalFlags) check(args []string) error {
+	operation := admission.Operation(f.operation.value)
+	f.input.Template.Operation = operation
+	switch {
+	case len(f.policies) == 0:
+		return errors.New("name the files or folders of the policies with --policy")
+	case len(args) > 1:
+		return fmt.Errorf("unexpected argument %q: there is one FILE, and each policy path needs its own --policy", args[1])
+	case operation == admission.Delete && (f.old == "" || len(args) > 0):
+		return errors.New("a DELETE takes only --old FILE")
+	case operation != admission.Delete && len(args) == 0:
+		return errors.New("name the FILE of objects to admit, or - for standard input; to delete those in --old, add --operation DELETE")
+	case operation == admission.Update && f.old == "":
+		return errors.New("an UPDATE needs --old FILE")
+	case operation == admission.Create && f.old != "":
+		return errors.New("a CREATE takes no --old")
+	case f.old == "-" && len(args) > 0 && args[0] == "-":
+		return errors.New("only one of FILE and --old can be standard input")
+	}
+	if err := admission.CheckKubernetes(f.input.Kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	return nil
+}
+
+func (f *evalFlags) read(env *environment, args []string) (findings finding.List, err error) {
+	in := &f.input
+	in.HeldAt = finding.StartOf(f.policies[0])
+	if in.Held, findings, err = manifest.Dir(env.dir).Load(f.policies...); err != nil {
+		return nil, err
+	}
+	if f.old != "" {
+		if in.Old, err = env.readObjects(f.old, &findings); err != nil {
+			return nil, err
+		}
+	}
+	if len(args) > 0 {
+		in.Objects, err = env.readObjects(args[0], &findings)
+	}
+	return findings, err
+}
+
+// readObjects reads a file, a folder or standard input that must hold some object.
+func (e *environment) readObjects(name string, findings *finding.List) ([]*object.Object, error) {
+	var objects []*object.Object
+	var mistakes finding.List
+	if dir := manifest.Dir(e.dir); name != "-" && dir.IsFolder(name) {
+		var err error
+		if objects, mistakes, err = dir.Load(name); err != nil {
+			return nil, err
+		}
+	} else {
+		file, err := e.readFile(name)
+		if err != nil {
+			return nil, err
+		}
+		objects, mistakes = manifest.Parse(file.Name, file.Data)
+		name = file.Name
+	}
+	if len(objects) == 0 && !mistakes.HasErrors() {
+		mistakes = append(mistakes, finding.NewError("input/empty", finding.StartOf(name), "there is no object here to admit", "Name a file that holds Kubernetes objects."))
+	}
+	*findings = append(*findings, mistakes...)
+	return objects, nil
+}

@@ -1,0 +1,118 @@
+// Package manifest reads plain Kubernetes objects from files and folders.
+package manifest
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/object"
+)
+
+// Extensions are those of the files that a folder is searched for.
+var Extensions = []string{".yaml", ".yml", ".json"}
+
+// Dir is the folder that relative paths start from. Findings show paths as they were given.
+type Dir string
+
+func (d Dir) resolve(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(string(d), name)
+}
+
+// IsFolder reports whether there is a folder at path.
+func (d Dir) IsFolder(path string) bool {
+	info, err := os.Stat(d.resolve(path))
+	return err == nil && info.IsDir()
+}
+
+// Find returns path if it is a file, and else the files below it that have one
+// of the extensions. It passes over hidden files and folders.
+func (d Dir) Find(path string, extensions ...string) ([]string, error) {
+	info, err := os.Stat(d.resolve(path))
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{filepath.ToSlash(filepath.Clean(path))}, nil
+	}
+	var files []string
+	err = fs.WalkDir(os.DirFS(d.resolve(path)), ".", func(name string, entry fs.DirEntry, err error) error {
+		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case err != nil:
+			return fmt.Errorf("searching %s: %w", path, err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
+			files = append(files, filepath.ToSlash(filepath.Join(path, name)))
+		}
+		return nil
+	})
+	return files, err
+}
+
+// Read returns the bytes of a file.
+func (d Dir) Read(file string) ([]byte, error) {
+	return document.ReadFile(d.resolve(file))
+}
+
+// Load returns the objects in files and folders, reading each file once. It
+// leaves out kustomizations and precast's own kinds, which no cluster holds.
+func (d Dir) Load(paths ...string) ([]*object.Object, finding.List, error) {
+	var objects []*object.Object
+	var findings finding.List
+	seen := map[string]bool{}
+	for _, path := range paths {
+		files, err := d.Find(path, Extensions...)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, file := range files {
+			if seen[file] || strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) == "kustomization" {
+				continue
+			}
+			seen[file] = true
+			data, err := d.Read(file)
+			if err != nil {
+				return nil, nil, err
+			}
+			found, mistakes := Parse(file, data)
+			objects, findings = append(objects, found...), append(findings, mistakes...)
+		}
+	}
+	return slices.DeleteFunc(objects, func(o *object.Object) bool { return o.Group == "precast.run" }), findings, nil
+}
+
+// Parse returns the objects in a file.
+func Parse(file string, data []byte) ([]*object.Object, finding.List) {
+	docs, findings := document.Parse(file, data)
+	objects, mistakes := Objects(docs...)
+	return objects, append(findings, mistakes...)
+}
+
+// Objects returns the objects that documents hold. A List stands for its items.
+func Objects(docs ...*document.Node) ([]*object.Object, finding.List) {
+	var objects []*object.Object
+	var findings finding.List
+	for _, doc := range docs {
+		switch kind := doc.Text("kind"); {
+		case kind == "" || doc.Text("apiVersion") == "":
+			findings = append(findings, finding.NewError("input/not-a-resource", doc.Pos.At(""),
+				"this is not a Kubernetes object: it needs an apiVersion and a kind", "Add both, or move the document elsewhere."))
+		case strings.HasSuffix(kind, "List") && doc.Get("items") != nil && doc.Get("items").Kind == document.List:
+			items, mistakes := Objects(doc.Elements("items")...)
+			objects, findings = append(objects, items...), append(findings, mistakes...)
+		default:
+			objects = append(objects, object.New(doc.Content(), doc))
+		}
+	}
+	return objects, findings
+}

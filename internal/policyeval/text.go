@@ -1,0 +1,69 @@
+package policyeval
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/admission"
+	"github.com/precast-run/precast/internal/finding"
+)
+
+// note is a failure as the text form shows it.
+type note struct {
+	action string
+	admission.Failure
+	at finding.Location
+}
+
+func newResult(cluster *admission.Cluster, r *admission.Result) Result {
+	result := Result{
+		Object: r.ID.Key(), Verdict: r.Verdict, Matched: r.Matched, Denials: append([]admission.Failure{}, r.Denials...),
+		Warnings: []string{}, Audits: r.Audits, AuditAnnotations: r.AuditAnnotations, id: r.ID,
+	}
+	for _, f := range r.Warnings {
+		result.Warnings = append(result.Warnings, f.AsWarning())
+	}
+	add := func(action string, failures []admission.Failure) {
+		for _, f := range failures {
+			result.notes = append(result.notes, note{action, f, cluster.Locate(f)})
+		}
+	}
+	add("denied", r.Denials)
+	add("warning", r.Warnings)
+	add("audit", r.Audits)
+	return result
+}
+
+// WriteText writes the results for people.
+func (r *Report) WriteText(w io.Writer) error {
+	var text strings.Builder
+	for _, result := range r.Results {
+		fmt.Fprintf(&text, "%-7s %s", result.Verdict, result.id)
+		if result.Verdict == admission.Allow && !result.Matched {
+			text.WriteString(" (no policy matched)")
+		}
+		text.WriteString("\n")
+		for _, n := range result.notes {
+			fmt.Fprintf(&text, "  %s: %s\n    policy %s", n.action, strings.ReplaceAll(n.Message, "\n", "\n      "), n.Policy)
+			if n.Binding != "" {
+				fmt.Fprintf(&text, ", binding %s", n.Binding)
+			}
+			if n.Param != "" {
+				fmt.Fprintf(&text, ", param %s", n.Param)
+			}
+			fmt.Fprintf(&text, ", at %s\n", n.at)
+		}
+		for _, key := range slices.Sorted(maps.Keys(result.AuditAnnotations)) {
+			fmt.Fprintf(&text, "  audit annotation %s: %s\n", key, result.AuditAnnotations[key])
+		}
+	}
+	for line := range strings.Lines(text.String()) {
+		if _, err := fmt.Fprintln(w, finding.Printable(strings.TrimSuffix(line, "\n"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
