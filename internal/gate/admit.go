@@ -107,37 +107,47 @@ func (s *server) send(ctx context.Context, o, old *object.Object) {
 }
 
 func (s *server) answer(ctx context.Context, request admission.Request) admitted {
+	if request.Object == nil || digestOf(request.Object) != digestOf(request.Old) {
+		return s.ask(ctx, request)
+	}
+	// Nothing changes, so only what is held against the object itself counts, and not what a policy demands of an update.
+	create := request
+	create.Old = nil
+	created := s.ask(ctx, create)
+	if len(created.denials)+len(created.warnings)+len(created.problems) == 0 {
+		return created
+	}
+	updated := s.ask(ctx, request)
+	updated.denials, updated.warnings = common(updated.denials, created.denials), common(updated.warnings, created.warnings)
+	return updated
+}
+
+func (s *server) ask(ctx context.Context, request admission.Request) admitted {
 	result, err := s.cluster.Admit(ctx, request)
 	if err != nil {
 		return admitted{err: err}
 	}
 	answer := admitted{denials: result.Denials, warnings: result.Warnings}
-	o, old := request.Object, request.Old
-	if o == nil {
+	if request.Object == nil {
 		// What was wrong with an object is no reason to keep it.
 		return answer
 	}
 	if slices.ContainsFunc(result.Problems, func(p problem.Problem) bool { return p.Old }) {
 		// No server stored the invalid old object, so its correction creates it.
 		request.Old = nil
-		return s.answer(ctx, request)
+		return s.ask(ctx, request)
 	}
-	answer.problems = slices.Concat(result.Problems, kubecheck.Spec(o))
-	for i, p := range answer.problems {
+	own := kubecheck.Spec(request.Object)
+	if request.Old != nil {
+		own = append(own, kubecheck.Update(request.Old, request.Object, s.present)...)
+	}
+	for _, p := range result.Problems {
 		// A server may prune a custom resource's unknown field, but kubectl and server-side apply refuse it.
-		answer.problems[i].Warning = p.Warning && p.Rule != strict.RuleUnknownField
+		p.Warning = p.Warning && p.Rule != strict.RuleUnknownField
+		answer.problems = append(answer.problems, p)
+		own = slices.DeleteFunc(own, func(other problem.Problem) bool { return other.Path == p.Path })
 	}
-	switch {
-	case old == nil:
-	case old.Digest() != o.Digest():
-		answer.problems = append(answer.problems, kubecheck.Update(old, o, s.present)...)
-	case len(answer.denials)+len(answer.warnings) > 0:
-		// Nothing changes, so only what a policy holds against the object itself counts, and not what it demands of an update.
-		request.Old = nil
-		if created, err := s.cluster.Admit(ctx, request); err == nil {
-			answer.denials, answer.warnings = common(answer.denials, created.Denials), common(answer.warnings, created.Warnings)
-		}
-	}
+	answer.problems = append(answer.problems, own...)
 	return answer
 }
 

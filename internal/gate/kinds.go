@@ -17,7 +17,8 @@ func renderedKinds() []catalog.Kind {
 	}{
 		{"argoproj.io", true, "Application=applications ApplicationSet=applicationsets AppProject=appprojects"},
 		{"kustomize.toolkit.fluxcd.io", true, "Kustomization=kustomizations"},
-		{"source.toolkit.fluxcd.io", true, "GitRepository=gitrepositories OCIRepository=ocirepositories"},
+		{"source.toolkit.fluxcd.io", true, "GitRepository=gitrepositories OCIRepository=ocirepositories HelmRepository=helmrepositories"},
+		{"helm.toolkit.fluxcd.io", true, "HelmRelease=helmreleases"},
 		{"route.openshift.io", true, "Route=routes"},
 		{"monitoring.coreos.com", true, "ServiceMonitor=servicemonitors PodMonitor=podmonitors PrometheusRule=prometheusrules"},
 		{"precast.run", true, "MultiCluster=multiclusters"},
