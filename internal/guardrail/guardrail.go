@@ -137,7 +137,10 @@ func (c *Checker) Check(ctx context.Context, objects []*object.Object) (warnings
 		return warnings, failures
 	}
 	whole := c.verdicts.Get(object.Digest(hash.Sum(nil)), func() verdict {
-		return evaluate(ctx, compiled().ClusterRules, map[string]any{"objects": outlines, "external": c.external})
+		v := evaluate(ctx, compiled().ClusterRules, map[string]any{"objects": outlines, "external": c.external})
+		// A Secret that ten variables read is missing once. Rego has sorted the results, and so put such twins together.
+		v.results = slices.CompactFunc(v.results, func(a, b rego.Result) bool { return a.Object == b.Object && a.Message == b.Message })
+		return v
 	})
 	for _, result := range whole.results {
 		add(objects[slices.IndexFunc(objects, func(o *object.Object) bool { return o.ID == result.Object })], result)

@@ -67,7 +67,7 @@ spec:
       volumes:
       - persistentVolumeClaim: {claimName: data}
       - hostPath: {path: /}
-      - projected: {sources: [{configMap: {name: gone}}]}
+      - projected: {sources: [{configMap: {name: gone}}, {configMap: {name: gone}}]}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: plain, namespace: ai}, stringData: {token: x}}
 ---
