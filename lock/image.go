@@ -43,6 +43,8 @@ type Distribution struct {
 	Platforms  []string `json:"platforms"`
 	Entrypoint []string `json:"entrypoint,omitempty"`
 	Cmd        []string `json:"cmd,omitempty"`
+	// User is as the image gives it, such as "1001:0". Empty means root.
+	User string `json:"user,omitempty"`
 	// Env holds NAME=value entries.
 	Env []string `json:"env,omitempty"`
 	// Config is nil if the image has no server config that precast can find.

@@ -29,7 +29,7 @@ const (
 
 const (
 	pythonPath = "PYTHONPATH"
-	// initUser runs the init containers, unless the pod has a user of its own.
+	// initUser runs the init containers, unless the pod or the server's image has a user of its own.
 	initUser = 1001
 )
 
@@ -107,7 +107,7 @@ func (b *builder) addInitContainer(p *pod, container corev1.Container, input, im
 	container.SecurityContext = unprivileged()
 	container.SecurityContext.RunAsNonRoot, container.SecurityContext.ReadOnlyRootFilesystem = new(true), new(true)
 	if p.Spec.SecurityContext.RunAsUser == nil {
-		container.SecurityContext.RunAsUser = new(int64(initUser))
+		container.SecurityContext.RunAsUser = new(cmp.Or(b.imageUser(p), initUser))
 	}
 	output := item(podOutput+".initContainers", len(p.Spec.InitContainers))
 	p.trace(output, input)

@@ -34,7 +34,7 @@ func (b *builder) externals() []external {
 			if first := slices.IndexFunc(all, func(other external) bool { return other.ProviderID == e.ProviderID }); first >= 0 {
 				b.reportDuplicate(all[first], e)
 			} else if _, err := reference.Parse(e.Image); err != nil {
-				b.Error("provider/invalid-image", e.path+".image",
+				b.Error(provider.RuleImage, e.path+".image",
 					fmt.Sprintf("the provider's image is not a valid reference\nProvider: %s\nCause: %v", e.use(), err),
 					"Write a reference such as registry.example.com/team/name:1.2.")
 			} else {

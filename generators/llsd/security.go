@@ -3,6 +3,7 @@ package llsd
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -29,11 +30,27 @@ func (b *builder) secure(p *pod) {
 	}
 	if user, ok := b.runAsUser(); ok {
 		p.Spec.SecurityContext.RunAsUser, p.Spec.SecurityContext.RunAsNonRoot = &user, new(true)
+	} else if b.imageUser(p) != 0 {
+		p.Spec.SecurityContext.RunAsNonRoot = new(true)
 	}
 	p.Spec.Containers[0].SecurityContext = unprivileged()
 	if b.port() < firstUnprivilegedPort {
 		p.Spec.Containers[0].SecurityContext.Capabilities.Add = []corev1.Capability{"NET_BIND_SERVICE"}
 	}
+}
+
+// imageUser returns the numeric user that the lock shows for the server's image on every platform, or 0.
+func (b *builder) imageUser(p *pod) int64 {
+	var user int64
+	for i, d := range b.ctx.Lock.Image(p.server.Image).Distribution {
+		name, _, _ := strings.Cut(d.User, ":")
+		id, err := strconv.ParseUint(name, 10, 31)
+		if err != nil || i > 0 && int64(id) != user {
+			return 0
+		}
+		user = int64(id)
+	}
+	return user
 }
 
 func unprivileged() *corev1.SecurityContext {

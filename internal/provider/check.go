@@ -113,7 +113,7 @@ func (c *checker) checkSpec(i int) Spec {
 			spec = other
 		} else if other.Module != spec.Module || other.Type != spec.Type || other.API != spec.API {
 			c.report(Problem{
-				Rule: ruleMetadata, Of: []int{i}, Headline: "the provider's metadata differs between platforms",
+				Rule: RuleMetadata, Of: []int{i}, Headline: "the provider's metadata differs between platforms",
 				Cause:      fmt.Sprintf("%s has another packageName, providerType or api on %s", SpecName, strings.Join(content.Platforms, ", ")),
 				Resolution: "Rebuild the image with the same values for every platform: one server config serves them all.",
 			})

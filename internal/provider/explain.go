@@ -84,7 +84,7 @@ func (c *checker) owner(i int) string {
 	case i == pyresolve.NoOwner:
 		return "the distribution " + c.distribution.Image
 	case c.entries[i].ID == "":
-		return "the provider"
+		return "the image " + c.entries[i].Image
 	}
 	return "provider " + c.entries[i].ID
 }

@@ -8,6 +8,14 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 )
 
+// The rules about what an image holds, whatever it is used with.
+const (
+	RuleImage        = "provider/invalid-image"
+	RuleMetadata     = "provider/invalid-metadata"
+	RuleMissingWheel = "provider/missing-wheel"
+	RuleCorruptWheel = "provider/corrupt-wheel"
+)
+
 // Problem is a mistake in a provider, or between several. Every one is told
 // in the same form: what failed, for which providers, why, and what to do.
 type Problem struct {
@@ -29,10 +37,18 @@ func (p Problem) Message(uses []Use) string {
 	return b.String()
 }
 
+// Finding returns the problem as a finding at a place.
+func (p Problem) Finding(uses []Use, at finding.Location) finding.Finding {
+	if p.Warning {
+		return finding.NewWarning(p.Rule, at, p.Message(uses), p.Resolution)
+	}
+	return finding.NewError(p.Rule, at, p.Message(uses), p.Resolution)
+}
+
 // InImage returns the problem that a finding about a file in a provider's image is to its user.
 func InImage(f finding.Finding, of int) Problem {
 	headline := "the provider's metadata is invalid"
-	if f.Rule == ruleMissingWheel {
+	if f.Rule == RuleMissingWheel {
 		headline = "a wheel of the provider is missing"
 	}
 	return Problem{

@@ -15,11 +15,6 @@ import (
 	"github.com/precast-run/precast/lock"
 )
 
-const (
-	ruleMetadata     = "provider/invalid-metadata"
-	ruleMissingWheel = "provider/missing-wheel"
-)
-
 // Spec is what lls-provider-spec.yaml says.
 type Spec struct {
 	Name, Version, Vendor string
@@ -42,12 +37,12 @@ func ParseSpec(file, text string, wheels []lock.Wheel) (Spec, finding.List) {
 	documents, findings := document.Parse(file, []byte(text))
 	if findings.HasErrors() {
 		for i := range findings {
-			findings[i].Rule = ruleMetadata
+			findings[i].Rule = RuleMetadata
 		}
 		return Spec{}, findings
 	}
 	if len(documents) != 1 || documents[0].Kind != document.Map {
-		return Spec{}, finding.List{finding.NewError(ruleMetadata, finding.StartOf(file),
+		return Spec{}, finding.List{finding.NewError(RuleMetadata, finding.StartOf(file),
 			"the metadata must be one YAML map", "Write one document of kind ProviderPackage.")}
 	}
 	r := &specReader{root: documents[0], wheels: wheels}
@@ -65,7 +60,7 @@ func ParseSpec(file, text string, wheels []lock.Wheel) (Spec, finding.List) {
 	}
 	const dependencies = "spec.dependencyWheels"
 	if list, at := r.root.Find(dependencies); !list.IsNull() && list.Kind != document.List {
-		r.findings = append(r.findings, finding.NewError(ruleMetadata, at, dependencies+" is not a list", "Make it a list of wheels."))
+		r.findings = append(r.findings, finding.NewError(RuleMetadata, at, dependencies+" is not a list", "Make it a list of wheels."))
 	}
 	for i := range r.root.Elements("spec", "dependencyWheels") {
 		r.wheel(fieldpath.Index(dependencies, i))
@@ -102,7 +97,7 @@ func (r *specReader) text(field, wanted string, valid func(string) bool) string 
 	default:
 		return text
 	}
-	r.findings = append(r.findings, finding.NewError(ruleMetadata, at, field+" "+problem, "Set it to "+wanted+"."))
+	r.findings = append(r.findings, finding.NewError(RuleMetadata, at, field+" "+problem, "Set it to "+wanted+"."))
 	return ""
 }
 
@@ -119,7 +114,7 @@ func (r *specReader) wheel(field string) string {
 	}
 	file := path.Base(written)
 	if !slices.Contains(files, file) {
-		r.findings = append(r.findings, finding.NewError(ruleMissingWheel, r.root.Locate(field),
+		r.findings = append(r.findings, finding.NewError(RuleMissingWheel, r.root.Locate(field),
 			fmt.Sprintf("%s names the wheel %s, which is missing from %s", field, file, PackagesDir),
 			finding.DidYouMean(file, files)+"Add the wheel, or correct the path."))
 	}

@@ -130,7 +130,7 @@ class Installer:
                 "ERROR: The providers were not checked for this node's architecture",
                 self.providers,
                 f"the node is {platform.machine()}, and the lock covers {', '.join(self.plan['pins'])}",
-                "Run `precast lock --update` without --platform, or keep the pod off such nodes.",
+                "Run `precast lock --update` without --image-platform, or keep the pod off such nodes.",
             )
         constraints, report = self.scratch / "constraints.txt", self.scratch / "report.json"
         constraints.write_text("\n".join(pins))

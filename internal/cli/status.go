@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/precast-run/precast/internal/kubeconfig"
+	"github.com/precast-run/precast/internal/status"
+)
+
+func init() { addCommand(newStatusCommand) }
+
+func newStatusCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status --kubeconfig FILE",
+		Short: "Show how the rendered workloads are doing in a cluster",
+		Long: `Read a live cluster, and show the phase of each external provider and of whatever
+else precast has put there. It changes nothing. The exit code is 1 if anything has failed.`,
+		Example: `  precast status --kubeconfig eu-1.kubeconfig
+  precast status --kubeconfig fleet.kubeconfig --context eu-1 --namespace ai -o json`,
+		Args: cobra.NoArgs,
+	}
+	var connection kubeconfig.Flags
+	var cluster status.Cluster
+	connection.Register(cmd.Flags())
+	cmd.Flags().StringVarP(&cluster.Namespace, "namespace", "n", "", "look only in `NS`, and not in all namespaces")
+	format := addFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if connection.Path != "" {
+			connection.Path = env.path(connection.Path)
+		}
+		config, err := connection.Config()
+		if err != nil {
+			return err
+		}
+		log.SetLogger(logr.Discard())
+		if cluster.Client, err = client.New(config, client.Options{}); err != nil {
+			return err
+		}
+		report, err := status.Collect(cmd.Context(), cluster)
+		write := report.WriteText
+		if format.value == formatJSON {
+			write = report.WriteJSON
+		}
+		if err = errors.Join(err, write(env.stdout)); err == nil && report.Failed() {
+			return errFailed
+		}
+		return err
+	}
+	return cmd
+}

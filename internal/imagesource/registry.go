@@ -1,0 +1,94 @@
+package imagesource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+// stallTimeout is how long a registry may send nothing. A whole layer may take any time.
+const stallTimeout = time.Minute
+
+func (f *Finder) pull(ctx context.Context, reference string) (*Image, error) {
+	var options []name.Option
+	if f.PlainHTTP {
+		options = append(options, name.Insecure)
+	}
+	parsed, err := name.ParseReference(reference, options...)
+	if err != nil {
+		return nil, err
+	}
+	found, err := remote.Get(parsed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithTransport(watchdog{remote.DefaultTransport, stallTimeout}), remote.WithUserAgent("precast"))
+	if err != nil {
+		return nil, err
+	}
+	image := &Image{Digest: found.Digest.String(), From: reference}
+	if found.MediaType.IsIndex() {
+		image.index, err = found.ImageIndex()
+	} else {
+		image.single, err = found.Image()
+	}
+	return image, err
+}
+
+// Advise says what to do about an error in finding or reading an image, and
+// whether the fault is with the network, the registry or the credentials.
+func Advise(err error) (resolution string, environmental bool) {
+	answer, answered := errors.AsType[*transport.Error](err)
+	switch {
+	case answered && answer.StatusCode == http.StatusNotFound:
+		return "Check the image's name and tag, and that it has been pushed.", false
+	case answered && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
+		return "Check the image's name, and log in to the registry as you would for Docker.", true
+	case answered || errors.As(err, new(*url.Error)):
+		return "Check that the registry can be reached, or read the image from a mirror or a local copy.", true
+	}
+	return "Check that the image is whole, and build or push it again.", false
+}
+
+// watchdog ends a request on which nothing arrives for too long.
+type watchdog struct {
+	next    http.RoundTripper
+	timeout time.Duration
+}
+
+func (w watchdog) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(request.Context())
+	timer := time.AfterFunc(w.timeout, func() { cancel(fmt.Errorf("the registry sent nothing for %s", w.timeout)) })
+	response, err := w.next.RoundTrip(request.WithContext(ctx))
+	timer.Stop()
+	if err != nil {
+		cancel(nil)
+		return nil, err
+	}
+	response.Body = &watchedBody{response.Body, timer, w.timeout, cancel}
+	return response, nil
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	timer   *time.Timer
+	timeout time.Duration
+	cancel  context.CancelCauseFunc
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.timer.Reset(b.timeout)
+	defer b.timer.Stop()
+	return b.ReadCloser.Read(p)
+}
+
+func (b *watchedBody) Close() error {
+	defer b.cancel(nil)
+	return b.ReadCloser.Close()
+}
