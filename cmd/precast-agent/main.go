@@ -7,9 +7,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/precast-run/precast/internal/agent"
+	"github.com/precast-run/precast/internal/agent/maas"
 )
 
 func main() {
-	features := []agent.Feature{}
+	features := []agent.Feature{
+		&maas.Feature{},
+	}
 	os.Exit(agent.Main(signals.SetupSignalHandler(), os.Args[1:], os.Stderr, features...))
 }

@@ -19,6 +19,7 @@ import (
 // sections are the parts of a report, in the order in which they are shown.
 var sections = []section{
 	providersSection,
+	maasSection,
 }
 
 // section is one table of a report.

@@ -1,0 +1,127 @@
+package maas
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/finding"
+)
+
+const (
+	serverKind   = "LlamaStackDistribution"
+	ruleConsumer = "maas/consumer"
+	ruleEnv      = "maas/env"
+)
+
+var consumerGroups = map[string]string{"Deployment": "apps", serverKind: "llamastack.io"}
+
+func (c Consumer) ref(namespace string) generators.Ref {
+	return generators.Ref{Group: consumerGroups[c.Kind], Kind: c.Kind, Namespace: namespace, Name: c.Name}
+}
+
+func (c Consumer) phrase() string {
+	return "the " + c.Kind + " " + c.Name
+}
+
+func consumerPath(i int) string {
+	return fieldpath.Index("spec.consumers", i)
+}
+
+func (b *builder) checkConsumers() {
+	for i, consumer := range b.spec.Consumers {
+		path := consumerPath(i) + ".name"
+		if first := slices.Index(b.spec.Consumers, consumer); first < i {
+			b.Problems = append(b.Problems, generators.Problem{
+				Rule: ruleConsumer, Path: path, Message: consumer.phrase() + " is listed twice", Resolution: "Remove one.",
+				Related: []generators.Related{{Path: consumerPath(first) + ".name", Note: "it is first listed here"}},
+			})
+			continue
+		}
+		input, found := b.ctx.Input(consumer.ref(b.in.Namespace))
+		if !found {
+			b.Error(ruleConsumer, path, fmt.Sprintf("%s is not among the cluster's inputs in the namespace %s", consumer.phrase(), b.in.Namespace),
+				b.adviceOnMissing(consumer))
+			continue
+		}
+		b.checkOwnVariable(input)
+		for _, other := range b.earlierEndpointsOf(consumer) {
+			if other.Spec.Env == b.spec.Env {
+				b.Error(ruleEnv, path, fmt.Sprintf("%s also gets %s from the %s %s", consumer.phrase(), b.spec.Env, Kind, other.Name),
+					"Give one of the endpoints another env, or remove the consumer from one.")
+			}
+		}
+	}
+}
+
+func (b *builder) adviceOnMissing(consumer Consumer) string {
+	var names []string
+	for _, input := range b.ctx.Inputs {
+		if group, consumes := consumerGroups[input.Kind]; !consumes || group != input.Group {
+			continue
+		}
+		switch sameKind, sameNamespace := input.Kind == consumer.Kind, input.Namespace == b.in.Namespace; {
+		case input.Name == consumer.Name && sameNamespace:
+			return fmt.Sprintf("Did you mean the %s of that name? Set kind to it.", input.Kind)
+		case input.Name == consumer.Name && sameKind:
+			return fmt.Sprintf("It is in the namespace %s, and a pod reads only its own namespace's ConfigMaps. Add a %s there.", input.Namespace, Kind)
+		case sameKind && sameNamespace:
+			names = append(names, input.Name)
+		}
+	}
+	return finding.DidYouMean(consumer.Name, names) + "Correct the name, or place the consumer's app on every cluster that gets this input."
+}
+
+// checkOwnVariable warns of each container that sets the variable itself, and so never sees the endpoint.
+func (b *builder) checkOwnVariable(consumer generators.Input) {
+	check := func(container any, path string) {
+		for i, variable := range list(container, "env") {
+			if field(variable, "name") == b.spec.Env {
+				b.Problems = append(b.Problems, generators.Problem{
+					Rule: ruleEnv, Warning: true, In: &consumer.Ref, Path: fieldpath.Index(path+".env", i) + ".name",
+					Message:    fmt.Sprintf("the %s %s sets %s itself, and that value wins", consumer.Kind, consumer.Name, b.spec.Env),
+					Resolution: "Remove the variable. To fix the URL, set the endpoint's url.",
+				})
+			}
+		}
+	}
+	if consumer.Kind == serverKind {
+		check(field(consumer.Content, "spec", "server", "containerSpec"), "spec.server.containerSpec")
+		return
+	}
+	for i, container := range list(consumer.Content, "spec", "template", "spec", "containers") {
+		check(container, fieldpath.Index("spec.template.spec.containers", i))
+	}
+}
+
+// earlierEndpointsOf returns the endpoints that come before this one among the inputs, and have the same consumer.
+func (b *builder) earlierEndpointsOf(consumer Consumer) []*Endpoint {
+	var earlier []*Endpoint
+	for _, input := range b.ctx.Inputs {
+		if input.Group != group || input.Kind != Kind || input.Namespace != b.in.Namespace {
+			continue
+		}
+		if input.Name == b.in.Name {
+			break
+		}
+		if other := new(Endpoint); input.Decode(other) == nil && slices.Contains(other.Spec.Consumers, consumer) {
+			earlier = append(earlier, other)
+		}
+	}
+	return earlier
+}
+
+// field returns nil for anything absent or misshapen: a Deployment has not been validated yet.
+func field(value any, keys ...string) any {
+	content, _ := value.(map[string]any)
+	found, _, _ := unstructured.NestedFieldNoCopy(content, keys...)
+	return found
+}
+
+func list(value any, keys ...string) []any {
+	items, _ := field(value, keys...).([]any)
+	return items
+}

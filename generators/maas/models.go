@@ -1,0 +1,122 @@
+package maas
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/maasconfig"
+	resolver "github.com/precast-run/precast/maas"
+)
+
+const (
+	modelsPath = "spec.models"
+	ruleModel  = "maas/model"
+	ruleURL    = "maas/url"
+
+	// Clients send a MaaS credential only to providers whose id starts with "maas-".
+	providerPrefix = "maas-vllm-inference-"
+)
+
+// origin returns where models' paths start, or "" if that is not known at build time.
+// A url may reach the API alone, as a port-forward does, so a host that is given wins.
+func (b *builder) origin() string {
+	endpoint := b.endpoint
+	if endpoint.Source == resolver.SourceURL && b.spec.Host != "" {
+		endpoint, _ = resolver.Resolve(resolver.Settings{Host: b.spec.Host, Domain: b.ctx.Cluster.Domain})
+	}
+	return maasconfig.Origin(endpoint)
+}
+
+// needsOrigin reports whether a server's config reads the origin from a variable.
+func (b *builder) needsOrigin() bool {
+	return b.origin() == "" && slices.ContainsFunc(b.spec.Models, func(m Model) bool { return m.Path != "" })
+}
+
+// models returns the entries for one server. Each provider's id is empty unless
+// a variable is set, and Llama Stack then skips the provider and its model. It
+// still expands the entry's config, so no template there may lack a default.
+func (b *builder) models(server Consumer) []generators.Model {
+	position := 0
+	for _, other := range b.earlierEndpointsOf(server) {
+		position += len(other.Spec.Models)
+	}
+	var models []generators.Model
+	for _, model := range b.spec.Models {
+		variable, url := b.spec.Env, model.URL
+		if origin := b.origin(); url == "" && origin != "" {
+			url = origin + model.Path
+		} else if url == "" {
+			variable = maasconfig.OriginVariable(b.spec.Env)
+			url = "${env." + variable + ":=}" + model.Path
+		}
+		position++
+		models = append(models, generators.Model{
+			ID: model.ID, ProviderID: fmt.Sprintf("${env.%s:+%s%d}", variable, providerPrefix, position), URL: withVersion(url),
+		})
+	}
+	return models
+}
+
+// withVersion makes a model's URL the base of its OpenAI-compatible API.
+func withVersion(url string) string {
+	return strings.TrimSuffix(strings.TrimRight(url, "/"), "/v1") + "/v1"
+}
+
+func (b *builder) checkModels() {
+	if len(b.spec.Models) == 0 {
+		return
+	}
+	if !slices.ContainsFunc(b.spec.Consumers, func(c Consumer) bool { return c.Kind == serverKind }) {
+		b.Warn(ruleModel, modelsPath, "no consumer is a "+serverKind+", so nothing gets these models", "List one under consumers, or remove the models.")
+	}
+	if upper := strings.ToUpper(b.spec.Env); upper != b.spec.Env {
+		b.Error(ruleEnv, "spec.env", "the models depend on "+b.spec.Env+", and Llama Stack's config reads only upper-case variables", "Use "+upper+".")
+	}
+	if _, err := resolver.Resolve(resolver.Settings{Host: b.spec.Host}); err == nil && b.endpoint.Source == resolver.SourceURL && b.needsOrigin() {
+		b.Error(ruleModel, "spec.host", "models given by path need the host "+b.spec.Host+", but the cluster's domain is unknown, and with a url no agent looks it up",
+			"Give the cluster its domain, or remove host to use the url's own.")
+	}
+	for i, model := range b.spec.Models {
+		path := fieldpath.Index(modelsPath, i)
+		if first := slices.IndexFunc(b.spec.Models, func(m Model) bool { return m.ID == model.ID }); first < i {
+			b.Problems = append(b.Problems, generators.Problem{
+				Rule: ruleModel, Path: path + ".id", Message: fmt.Sprintf("the model %q is listed twice", model.ID), Resolution: "Remove one.",
+				Related: []generators.Related{{Path: fieldpath.Index(modelsPath, first) + ".id", Note: "it is first listed here"}},
+			})
+		}
+		if strings.Contains(model.ID, "${") || strings.ContainsFunc(model.ID, unicode.IsControl) {
+			b.Error(ruleModel, path+".id", fmt.Sprintf("the id %q holds a template or a control character", model.ID), "Write the id as MaaS lists it.")
+		}
+		b.checkAddress(model, path)
+	}
+}
+
+func (b *builder) checkAddress(model Model, path string) {
+	const resolution = "Write the model's url as MaaS lists it, or its path on the MaaS host."
+	switch {
+	case model.URL == "" && model.Path == "":
+		b.Error(ruleModel, path, fmt.Sprintf("the model %q has neither url nor path", model.ID), resolution)
+	case model.URL != "" && model.Path != "":
+		b.Error(ruleModel, path+".path", fmt.Sprintf("the model %q has both url and path", model.ID), "Keep one.")
+	case model.URL != "":
+		if _, err := resolver.Resolve(resolver.Settings{URL: model.URL}); err != nil {
+			b.Error(ruleURL, path+".url", err.Error(), resolution)
+		} else if !isPlain(model.URL) {
+			b.Error(ruleURL, path+".url", "a model's URL cannot hold a query, a fragment or a template", resolution)
+		}
+	default:
+		if _, err := resolver.Resolve(resolver.Settings{URL: "https://host" + model.Path}); err != nil || !isPlain(model.Path) {
+			b.Error(ruleURL, path+".path", fmt.Sprintf("%q is not just the path of a URL", model.Path),
+				"Write it like /llm/granite, with no query, fragment, template or space.")
+		}
+	}
+}
+
+// isPlain reports whether "/v1" can follow an address, and the server will read it as it is written.
+func isPlain(address string) bool {
+	return !strings.ContainsAny(address, "?#") && !strings.Contains(address, "${")
+}

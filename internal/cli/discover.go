@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/discover"
+	"github.com/precast-run/precast/internal/kubeconfig"
+	"github.com/precast-run/precast/internal/lockfile"
+	"github.com/precast-run/precast/internal/project"
+)
+
+func init() { addCommand(newDiscoverCommand) }
+
+func newDiscoverCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "discover CLUSTER --kubeconfig FILE",
+		Short: "Record a live cluster's domain, platform and version in the lock",
+		Long: `Ask a cluster for its platform, its Kubernetes version and, on OpenShift, its ingress
+domain, and record them in precast.lock. Later renders use them wherever precast.yaml
+gives none, so a MaaSEndpoint needs no agent. Nothing in the cluster is changed.`,
+		Example:           "  precast discover us-1 --kubeconfig us-1.kubeconfig",
+		ValidArgsFunction: env.completeClusters,
+	}
+	var cluster kubeconfig.Flags
+	cluster.Register(cmd.Flags())
+	format := addFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New("name one of the project's clusters: precast " + cmd.Use)
+		}
+		if cluster.Path != "" {
+			cluster.Path = env.path(cluster.Path)
+		}
+		return runDiscover(cmd, env, args[0], cluster, format.value)
+	}
+	return cmd
+}
+
+func runDiscover(cmd *cobra.Command, env *environment, name string, cluster kubeconfig.Flags, format string) error {
+	config, err := cluster.Config()
+	if err != nil {
+		return err
+	}
+	p, findings, err := project.Load(env.dir)
+	if err != nil {
+		return err
+	}
+	if findings.HasErrors() {
+		return env.report(format, findings, nil)
+	}
+	// The project's own warnings are for a render to give.
+	facts, findings, err := discover.Ask(cmd.Context(), p, name, config)
+	if err != nil {
+		return err
+	}
+	if env.settle(findings).HasErrors() {
+		return env.report(format, findings, nil)
+	}
+	changed, err := discover.Record(cmd.Context(), p, name, facts)
+	if err != nil {
+		return err
+	}
+	if err := env.report(format, findings, map[string]any{"cluster": name, "facts": facts, "changed": changed}); err != nil || format == formatJSON {
+		return err
+	}
+	_, err = fmt.Fprintf(env.stdout, "%s: platform %s, Kubernetes %s, domain %s\n", name, facts.Platform, facts.Kubernetes, cmp.Or(facts.Domain, "unknown"))
+	if changed {
+		env.progress("Updated %s. Run `precast render` to use it.", lockfile.Name)
+	} else {
+		env.progress("%s is up to date.", lockfile.Name)
+	}
+	return err
+}
