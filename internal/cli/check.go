@@ -18,10 +18,11 @@ is changed, missing or stale. The differences go to standard output. Nothing is 
 
 In CI, pass --base: without it a pull request's changes are compared with themselves.`,
 		Example: `  precast check
-  precast check --base origin/main -o json`,
+  precast check --base origin/main -o json
+  precast check --base origin/main -o sarif > precast.sarif`,
 		Args: cobra.NoArgs,
 	}
-	fleet, format := addFleetFlags(cmd, env), addFormat(cmd)
+	fleet, format := addFleetFlags(cmd, env), addFormat(cmd, ciFormats...)
 	fleet.ReadOnly = true
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return check(cmd, env, fleet, format.value) }
 	return cmd

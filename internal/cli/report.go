@@ -10,13 +10,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/report"
 )
 
 // Output formats.
 const (
-	formatText = "text"
-	formatJSON = "json"
+	formatText   = "text"
+	formatJSON   = "json"
+	formatSARIF  = "sarif"
+	formatJUnit  = "junit"
+	formatGitHub = "github"
 )
+
+// ciFormats are the formats that CI systems read.
+var ciFormats = []string{formatSARIF, formatJUnit, formatGitHub}
 
 // choice is a flag that takes one of a few words.
 type choice struct {
@@ -62,11 +69,14 @@ func (e *environment) settle(findings finding.List) finding.List {
 func (e *environment) report(format string, findings finding.List, more map[string]any) error {
 	findings = e.settle(findings)
 	var err error
-	if format == formatJSON {
+	switch {
+	case format == formatJSON:
 		document := map[string]any{"findings": findings}
 		maps.Copy(document, more)
 		err = e.printJSON(document)
-	} else {
+	case slices.Contains(ciFormats, format):
+		err = e.printForCI(format, findings, nil)
+	default:
 		w := e.stdout
 		if format == "" {
 			w = e.stderr
@@ -84,4 +94,23 @@ func (e *environment) printJSON(value any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
+}
+
+// printForCI prints settled findings in one of ciFormats. Only JUnit lists the tests that gave none.
+func (e *environment) printForCI(format string, findings finding.List, tests []report.Test) error {
+	locator, err := report.NewLocator(e.dir)
+	if err != nil {
+		return err
+	}
+	findings = locator.Findings(findings)
+	switch format {
+	case formatSARIF:
+		return report.SARIF(e.stdout, findings)
+	case formatGitHub:
+		return report.GitHub(e.stdout, findings)
+	}
+	for i := range tests {
+		tests[i].At = locator.Locate(tests[i].At)
+	}
+	return report.JUnit(e.stdout, "precast", findings, tests)
 }

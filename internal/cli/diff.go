@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/diff"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/pipeline"
+)
+
+const formatMarkdown = "markdown"
+
+func init() { addCommand(newDiffCommand) }
+
+type diffFlags struct {
+	fleet          *fleetFlags
+	format, failOn *choice
+	expectOnly     string
+}
+
+func newDiffCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff",
+		Short: "Show what changes, object by object, across the fleet",
+		Long: `Render the project in memory, and compare it with the golden files at a Git ref.
+A change that many clusters share is shown once. Changes that restart pods or are
+destructive are marked, secret values are masked, and the waivers in force are listed.
+
+Differences alone do not fail the command, and policies are left to "precast check".`,
+		Example: `  precast diff
+  precast diff --base origin/main -o markdown
+  precast diff --base origin/main --fail-on destructive --expect-only env=staging`,
+		Args: cobra.NoArgs,
+	}
+	flags := &diffFlags{fleet: addFleetFlags(cmd, env), format: addFormat(cmd, formatMarkdown)}
+	cmd.Flags().Lookup("base").Usage = "compare with the golden files at the Git `REF` (default HEAD)"
+	flags.failOn = addChoice(cmd, "fail-on", "", "exit 1 if there is a change of this sort", "destructive")
+	cmd.Flags().StringVar(&flags.expectOnly, "expect-only", "",
+		"exit 1 if a cluster outside `SELECTOR` changes; it is a label selector, or names with commas between them")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return flags.run(cmd, env) }
+	return cmd
+}
+
+func (f *diffFlags) run(cmd *cobra.Command, env *environment) error {
+	// An empty variable in a CI script would otherwise turn a check off.
+	for name, value := range map[string]string{"base": f.fleet.Base, "cluster": strings.Join(f.fleet.Clusters, ""), "expect-only": f.expectOnly} {
+		if cmd.Flags().Changed(name) && strings.TrimSpace(value) == "" {
+			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
+	bar := newProgressBar(env.stderr)
+	f.fleet.Dir, f.fleet.Progress = env.dir, bar.update
+	difference, err := pipeline.Diff(cmd.Context(), f.fleet.Options)
+	bar.clear()
+	if err != nil {
+		return err
+	}
+	objections, err := f.objections(difference)
+	if err != nil {
+		return err
+	}
+	err = f.print(env, difference)
+	for _, objection := range objections {
+		env.progress("%s", objection)
+	}
+	if err == nil && len(objections) > 0 {
+		return errFailed
+	}
+	return err
+}
+
+// objections says why the flags make the command fail.
+func (f *diffFlags) objections(d *pipeline.Difference) (objections []string, err error) {
+	if d.Report == nil {
+		return nil, nil
+	}
+	if n := d.Report.Destructive(); n > 0 && f.failOn.value != "" {
+		objections = append(objections, fmt.Sprintf("Failed: --fail-on destructive found %s.", finding.Plural(n, "destructive change")))
+	}
+	if f.expectOnly == "" {
+		return objections, nil
+	}
+	others, err := d.Unexpected(f.expectOnly)
+	if err != nil {
+		return nil, fmt.Errorf("--expect-only %w", err)
+	}
+	if len(others) > 0 {
+		objections = append(objections, fmt.Sprintf("Failed: --expect-only %s, but the change also reaches %s.", f.expectOnly, finding.Abbreviate(others, 20)))
+	}
+	return objections, nil
+}
+
+func (f *diffFlags) print(env *environment, d *pipeline.Difference) error {
+	if f.format.value == formatJSON {
+		var fields map[string]any
+		if r := d.Report; r != nil {
+			fields = map[string]any{"base": r.Base, "clusters": r.Clusters, "changes": r.Changes, "delivery": r.Delivery, "waivers": r.Waivers}
+		}
+		return env.report(formatJSON, d.Findings, fields)
+	}
+	verdict := env.report("", d.Findings, nil)
+	var text string
+	switch {
+	case f.format.value == formatMarkdown && d.Report == nil:
+		// A comment that a script updates must not go on showing the last push's changes.
+		text = diff.Marker + "## precast diff\n\nThe project has errors, so it cannot be compared. Run `precast check`.\n"
+	case f.format.value == formatMarkdown:
+		text = d.Report.Markdown()
+	case d.Report != nil:
+		text = d.Report.Text(wantsColor(env.stdout))
+	}
+	if _, err := io.WriteString(env.stdout, text); err != nil {
+		return err
+	}
+	return verdict
+}

@@ -1,0 +1,2 @@
+policy/test-failed: >-
+  A unit test of a policy did not get the outcome that it expects.
