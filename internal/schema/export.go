@@ -24,7 +24,7 @@ func (s *Shape) export(structural bool) map[string]any {
 	if s.Default != nil {
 		out["default"] = s.Default
 	}
-	switch types := s.jsonTypes(); {
+	switch types := s.TypeNames(); {
 	case s.Kinds == cue.TopKind && structural:
 		out["x-kubernetes-preserve-unknown-fields"] = true
 	case s.Kinds == cue.TopKind:
@@ -33,7 +33,11 @@ func (s *Shape) export(structural bool) map[string]any {
 	case structural:
 		out["x-kubernetes-int-or-string"] = true
 	default:
-		out["type"] = types
+		var either []any
+		for _, name := range types {
+			either = append(either, name)
+		}
+		out["type"] = either
 	}
 	s.exportConstraints(out)
 	if s.Kinds == cue.StructKind {
@@ -45,8 +49,9 @@ func (s *Shape) export(structural bool) map[string]any {
 	return out
 }
 
-func (s *Shape) jsonTypes() []any {
-	var types []any
+// TypeNames returns the JSON Schema names of the types that the shape allows.
+func (s *Shape) TypeNames() []string {
+	var types []string
 	if s.Kinds&cue.FloatKind != 0 {
 		types = append(types, "number")
 	} else if s.Kinds&cue.IntKind != 0 {

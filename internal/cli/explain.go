@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/explain"
+)
+
+func init() { addCommand(newExplainCommand) }
+
+func newExplainCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain [KIND[.FIELD]... | RULE]",
+		Short: "Describe a kind, a field or a finding's rule",
+		Long: `Print a field's type, default and meaning, or what a finding's rule means. A kind may be
+written in any case, and a path may be pasted from a finding. With no argument, list the
+kinds and the areas of rules.`,
+		Example: `  precast explain LlamaStackDistribution.spec.replicas
+  precast explain project.spec.apps --recursive
+  precast explain guardrail/floating-tag
+  precast explain guardrail/`,
+		Args: cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return explain.Complete(prefix), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+		},
+	}
+	format := addFormat(cmd)
+	recursive := cmd.Flags().Bool("recursive", false, "list the fields at every depth")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		value, text, err := explanation(args, *recursive)
+		if err != nil {
+			return err
+		}
+		if format.value == formatJSON {
+			return env.printJSON(value)
+		}
+		_, err = io.WriteString(env.stdout, text)
+		return err
+	}
+	return cmd
+}
+
+// explanation returns the answer as data and as text.
+func explanation(args []string, recursive bool) (value any, text string, err error) {
+	switch {
+	case len(args) == 0:
+		return map[string]any{"kinds": explain.KindNames(), "rules": explain.AllRules()}, explain.Index(), nil
+	case explain.IsRule(args[0]):
+		rules, err := explain.Rules(args[0])
+		for _, rule := range rules {
+			text += rule.Text()
+		}
+		return map[string]any{"rules": rules}, text, err
+	}
+	depth := 1
+	if recursive {
+		depth = -1
+	}
+	field, err := explain.Lookup(args[0], depth)
+	return field, field.Text(), err
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/graph"
+	"github.com/precast-run/precast/internal/pipeline"
+)
+
+func init() { addCommand(newGraphCommand) }
+
+func newGraphCommand(env *environment) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "graph",
+		Short: "Draw the apps, clusters, hubs and spokes as Mermaid",
+		Long: fmt.Sprintf(`Print a Mermaid flowchart of which apps go to which clusters, and which clusters are
+spokes of a hub. Past %d clusters, those with the same apps and hubs share a box.`, graph.GroupAbove),
+		Example: `  precast graph > fleet.mmd
+  precast graph --all`,
+		Args: cobra.NoArgs,
+	}
+	all := cmd.Flags().Bool("all", false, "give every cluster a box of its own, however many there are")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		renderer, findings, err := pipeline.Open(env.dir)
+		if err != nil {
+			return err
+		}
+		var clusters []*graph.Cluster
+		if renderer != nil {
+			var more finding.List
+			if clusters, more, err = graph.Read(cmd.Context(), renderer); err != nil {
+				return err
+			}
+			findings = append(findings, more...)
+		}
+		// Warnings do not change the drawing; they are for render and check to give.
+		findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Severity != finding.Error })
+		if err := env.report("", findings, nil); err != nil {
+			return err
+		}
+		_, err = io.WriteString(env.stdout, graph.Mermaid(clusters, !*all && len(clusters) > graph.GroupAbove))
+		return err
+	}
+	return cmd
+}

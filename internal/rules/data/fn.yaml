@@ -1,0 +1,7 @@
+fn/resource-list: >-
+  The input of `precast fn` is not the ResourceList that kustomize and kpt send.
+fn/config: >-
+  The config of `precast fn` is not a ConfigMap.
+fn/not-wired: >-
+  An input would add variables to a plain workload. `precast fn` changes no resource but its own kinds, so the
+  workload goes without them.
