@@ -2,36 +2,56 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/scaffold"
 )
 
 func newInitCommand(env *environment) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a small project that renders as it is",
-		Long:  "Write a project with two clusters and one app into DIR, or else the current folder. No file is overwritten.",
+		Long: `Write a project with the clusters staging and prod into DIR, or else the current folder:
+precast.yaml, a sample of each kind wanted, JSON Schemas for editors, a .gitattributes
+that marks the overlays as generated, and a GitHub workflow that checks pull requests.
+
+No file is overwritten, and nothing is written outside the folder.`,
 		Example: `  precast init fleet
-  precast -C fleet render`,
+  precast init --kind llsd,MultiCluster --delivery argocd --repo-url https://git.example.com/fleet.git
+  precast init --adopt manifests/chat --adopt manifests/search --namespace ai`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			dir := env.dir
-			if len(args) > 0 {
-				dir = env.path(args[0])
-			}
-			written, err := scaffold.Write(dir)
-			if err != nil {
-				return err
-			}
-			for _, name := range written {
-				if _, err := fmt.Fprintln(env.stdout, name); err != nil {
-					return err
-				}
-			}
-			env.progress("Next, run `precast render` in %s.", dir)
-			return nil
-		},
 	}
+	var options scaffold.Options
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.Kinds, "kind", nil, "write a sample of `KIND`: "+strings.Join(scaffold.Kinds(), ", ")+" (default the first, unless --adopt is given)")
+	flags.StringArrayVar(&options.Adopt, "adopt", nil, "make an app of the file or folder at `PATH` in the project, and leave it as it is; may be repeated")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "put inputs that name no namespace in `NS` (default ai, or default with --adopt)")
+	flags.StringVar(&options.RepoURL, "repo-url", "", "with --delivery, the repository's `URL` (default that of the remote origin)")
+	delivery := addChoice(cmd, "delivery", "", "generate what this tool needs to sync the clusters", string(generators.ArgoCD), string(generators.Flux))
+	ci := addChoice(cmd, "ci", "", "the CI service to write a workflow for (default github)", "github", "none")
+	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(scaffold.Kinds(), cobra.ShellCompDirectiveNoFileComp))
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir := env.dir
+		if len(args) > 0 {
+			dir = env.path(args[0])
+		}
+		options.Delivery, options.NoWorkflow = delivery.value, ci.value == "none"
+		result, err := scaffold.Write(cmd.Context(), dir, options)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintln(env.stdout, strings.Join(result.Written, "\n")); err != nil {
+			return err
+		}
+		for _, note := range result.Notes {
+			env.progress("%s", note)
+		}
+		env.progress("Next, run `precast render` in %s.", dir)
+		return nil
+	}
+	return cmd
 }

@@ -23,6 +23,10 @@ func TestEveryFieldHasATypeAndAMeaning(t *testing.T) {
 	check = func(f Field) {
 		assert.NotEmpty(t, f.Type, f.Path)
 		assert.NotEmpty(t, f.Description, "%s needs a comment in its schema", f.Path)
+		// What is below these is Kubernetes' own, and has its documentation there.
+		if f.Name == "volumes" || f.Name == "valueFrom" {
+			return
+		}
 		for _, child := range f.Fields {
 			check(child)
 		}

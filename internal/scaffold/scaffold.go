@@ -2,72 +2,198 @@
 package scaffold
 
 import (
-	"bytes"
-	"embed"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"text/template"
+	"maps"
+	"path"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/precast-run/precast/internal/editor"
 	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/version"
 )
 
-//go:embed templates
-var templates embed.FS
+// Options says what a new project has. The zero value is the smallest one.
+type Options struct {
+	// Kinds names the samples to write. With none, and nothing to adopt, there is one server.
+	Kinds []string
+	// Adopt lists files and folders of the project, each of which becomes an app.
+	Adopt     []string
+	Namespace string
+	// Delivery is a tool, or empty. RepoURL is by default that of Git's remote origin.
+	Delivery, RepoURL string
+	NoWorkflow        bool
+}
 
-// choices are what the templates are filled with.
-type choices struct {
-	App string
+// Result is what Write did.
+type Result struct {
+	Written []string
+	// Notes say what is left for the user to do.
+	Notes []string
+}
+
+// app is an entry of the project file.
+type app struct {
+	Name, Input string
+	OnHub       bool
+}
+
+// namespace is a name on the hub, or on the other clusters.
+type namespace struct {
+	name  string
+	onHub bool
+}
+
+// plan is a project that has not been written. The templates read its exported fields.
+type plan struct {
+	Options
+	Result
+	repository
+	Apps    []*app
+	Version string
 	// Output is the folder for the output folders, when their usual names are taken.
 	Output string
+	// Chat is the app that holds the sample server, if there is one.
+	Chat       string
+	Hub, Agent bool
+
+	dir   string
+	files map[string][]byte
+	// namespaces holds those that an app has a Namespace for.
+	namespaces map[namespace]bool
 }
 
-// Write writes a project into a folder, which need not exist, and returns the
-// files' paths. It keeps clear of the folders that are there.
-func Write(dir string) ([]string, error) {
-	exists := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
+// Write writes a project into a folder, which need not exist. It changes no
+// file that is there, writes nothing outside the folder, and after an error leaves nothing.
+func Write(ctx context.Context, dir string, options Options) (*Result, error) {
+	p := &plan{Options: options, repository: inspect(ctx, dir), Version: version.Number, dir: dir, files: map[string][]byte{}, namespaces: map[namespace]bool{}}
+	if p.exists(project.FileName) {
+		return nil, fmt.Errorf("%s already exists: run `precast render` to render it", p.path(project.FileName))
 	}
-	if exists(project.FileName) {
-		return nil, fmt.Errorf("%s already exists: run `precast render` to render it", filepath.Join(dir, project.FileName))
-	}
-	unused := func(parent, name string) string {
-		candidate := name
-		for i := 2; exists(filepath.Join(parent, candidate)); i++ {
-			candidate = fmt.Sprintf("%s-%d", name, i)
-		}
-		return candidate
-	}
-	c := choices{App: unused("apps", "chat")}
 	// Other folders in overlays/ are in nobody's way.
-	if exists("overlays/base") || exists("overlays/clusters") || exists("golden") {
-		c.Output = unused(".", "rendered")
+	if slices.ContainsFunc([]string{"overlays/base", "overlays/clusters", "overlays/delivery", "golden"}, p.exists) {
+		p.Output = numbered("rendered", p.exists)
 	}
-	var written []string
-	for _, file := range [][2]string{{"llsd.yaml", "apps/" + c.App + "/llsd.yaml"}, {"namespace.yaml", "apps/" + c.App + "/namespace.yaml"}, {"precast.yaml", project.FileName}} {
-		path := filepath.Join(dir, file[1])
-		if err := create(path, file[0], c); err != nil {
-			return nil, fmt.Errorf("writing the project: %w", err)
+	for _, step := range []func() error{p.settle, p.adopt, p.addSamples, p.addProjectFile} {
+		if err := step(); err != nil {
+			return nil, err
 		}
-		written = append(written, path)
 	}
-	return written, nil
+	p.addSchemas()
+	p.addAttributes()
+	p.addWorkflow()
+	if err := p.write(); err != nil {
+		return nil, fmt.Errorf("writing the project: %w", err)
+	}
+	return &p.Result, nil
 }
 
-func create(path, templateName string, c choices) error {
-	var content bytes.Buffer
-	if err := template.Must(template.ParseFS(templates, "templates/"+templateName)).Execute(&content, c); err != nil {
-		return err
+// settle checks the options and fills in their defaults.
+func (p *plan) settle() error {
+	if len(p.Adopt) > 0 {
+		// Files that name no namespace stay where kubectl put them.
+		p.Namespace = cmp.Or(p.Namespace, "default")
+	} else if len(p.Kinds) == 0 {
+		p.Kinds = []string{defaultKind}
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+	p.Namespace = cmp.Or(p.Namespace, "ai")
+	switch {
+	case len(validation.IsDNS1123Label(p.Namespace)) > 0:
+		return fmt.Errorf("--namespace %q is not a valid namespace: use at most 63 lower-case letters, digits and hyphens", p.Namespace)
+	case p.Delivery == "" && p.RepoURL != "":
+		return errors.New("--repo-url only goes with --delivery")
+	case p.Delivery == "" || p.RepoURL != "":
+	case p.origin != "":
+		p.RepoURL = p.origin
+	default:
+		p.RepoURL = "https://git.example.com/fleet.git"
+		p.note("Git has no remote origin: set spec.delivery.repoURL in %s before you sync.", p.path(project.FileName))
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	return nil
+}
+
+func (p *plan) addSamples() error {
+	chosen, err := samplesOf(p.Kinds)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content.Bytes())
-	return errors.Join(err, file.Close())
+	apps := map[string]*app{}
+	for _, s := range chosen {
+		if apps[s.app] == nil {
+			if apps[s.app], err = p.addSampleApp(s); err != nil {
+				return err
+			}
+		}
+		a := apps[s.app]
+		if s.kind == defaultKind {
+			p.Chat = a.Name
+		}
+		p.Agent = p.Agent || s.agent
+		p.addInput(path.Join(a.Input, s.file), s.kind, fill("samples/"+s.file, p))
+		p.addNamespace(a, cmp.Or(s.namespace, p.Namespace))
+	}
+	if p.Agent {
+		p.note("Set spec.agent.image in %s to your build of the agent.", p.path(project.FileName))
+	}
+	return nil
+}
+
+func (p *plan) addSampleApp(s sample) (*app, error) {
+	name := numbered(s.app, func(name string) bool { return p.exists("apps/"+name) || p.hasApp(name) })
+	a := &app{Name: name, Input: "apps/" + name, OnHub: s.onHub}
+	for _, other := range p.Apps {
+		if project.Within(a.Input, other.Input) {
+			return nil, fmt.Errorf("the adopted folder %s would take in the sample %s too: adopt the folders inside it, or leave out --kind", other.Input, a.Input)
+		}
+	}
+	p.addApp(a)
+	return a, nil
+}
+
+// addNamespace gives an app a Namespace, unless another brings it to the same clusters.
+func (p *plan) addNamespace(a *app, name string) {
+	key, file := namespace{name, a.OnHub}, path.Join(a.Input, "namespace.yaml")
+	if name == "default" || p.namespaces[key] {
+		return
+	}
+	if p.namespaces[key] = true; p.files[file] != nil {
+		p.files[file] = append(p.files[file], "---\n"...)
+	}
+	p.files[file] = append(p.files[file], fill("namespace.yaml", name)...)
+}
+
+func (p *plan) addApp(a *app) {
+	p.Apps, p.Hub = append(p.Apps, a), p.Hub || a.OnHub
+}
+
+func (p *plan) hasApp(name string) bool {
+	return slices.ContainsFunc(p.Apps, func(a *app) bool { return a.Name == name })
+}
+
+func (p *plan) addInput(name, kind string, content []byte) {
+	p.files[name] = append([]byte(editor.Modeline(name, editor.FileName(kind))+"\n"), content...)
+}
+
+func (p *plan) addProjectFile() error {
+	p.addInput(project.FileName, "Project", fill("precast.yaml", p))
+	return checkProjectFile(p.files[project.FileName])
+}
+
+func (p *plan) addSchemas() {
+	schemas := editor.Files()
+	for _, name := range slices.Sorted(maps.Keys(schemas)) {
+		if target := path.Join(editor.Dir, name); p.exists(target) {
+			p.note("Kept %s: run `precast schema` to renew it.", p.path(target))
+		} else {
+			p.files[target] = schemas[name]
+		}
+	}
+}
+
+func (p *plan) note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }

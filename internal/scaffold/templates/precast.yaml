@@ -3,21 +3,49 @@ kind: Project
 metadata:
   name: fleet
 spec:
-  namespace: ai
+  namespace: {{scalar .Namespace}}
 {{- with .Output}}
   output: {overlays: {{.}}/overlays, golden: {{.}}/golden}
 {{- end}}
+{{- if .Agent}}
+  agent:
+    # No image is published: build one from cmd/precast-agent, and name it here.
+    image: registry.example.com/precast-agent:{{.Version}}
+{{- end}}
+{{- if .Delivery}}
+  delivery:
+    tool: {{.Delivery}}
+    repoURL: {{scalar .RepoURL}}
+{{- with .Subfolder}}
+    path: {{scalar .}}
+{{- end}}
+    revision: {{scalar .Revision}}
+{{- end}}
   clusters:
+{{- if .Hub}}
+  - name: hub
+{{- end}}
   - name: staging
     labels: {env: staging}
   - name: prod
     labels: {env: prod}
   apps:
-  - name: {{.App}}
-    inputs: [apps/{{.App}}]
+{{- range .Apps}}
+  - name: {{scalar .Name}}
+    inputs: [{{scalar .Input}}]
+{{- if .OnHub}}
+    clusters: {names: [hub]}
+{{- else if $.Hub}}
+    clusters:
+      matchExpressions:
+      - {key: env, operator: Exists}
+{{- end}}
+{{- if eq .Name $.Chat}}
     overrides:
     - clusters: {matchLabels: {env: prod}}
       target: {kind: LlamaStackDistribution, name: chat}
       patch:
         spec:
           replicas: 2
+{{- end}}
+{{- end}}

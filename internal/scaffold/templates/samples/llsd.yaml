@@ -10,4 +10,4 @@ spec:
     containerSpec:
       env:
       - name: VLLM_URL
-        value: http://vllm.ai.svc:8000/v1
+        value: http://vllm.{{.Namespace}}.svc:8000/v1
