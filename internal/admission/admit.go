@@ -20,6 +20,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/precast-run/precast/internal/admission/problem"
+	"github.com/precast-run/precast/internal/admission/vap"
 	"github.com/precast-run/precast/internal/object"
 )
 
@@ -49,6 +50,7 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 		cluster: c, call: call, result: result, attributes: call.attributes(current, old),
 		dispatcher: validating.NewDispatcher(callAuthorizer{c, call}, matcher),
 	}
+	ctx = vap.WithRecursionGuard(ctx)
 	for _, p := range candidates {
 		if err := d.run(ctx, p); err != nil {
 			return nil, err

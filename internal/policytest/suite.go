@@ -156,7 +156,8 @@ func (l *suiteLoader) object(doc, patch *document.Node) (*object.Object, *docume
 
 // request reads a test whose placeholders have been filled.
 func (l *suiteLoader) request(test *document.Node) admission.Request {
-	request := admission.Request{Operation: admission.Operation(test.Text("operation")), Subresource: test.Text("subresource"), AlwaysValidate: true}
+	request := admission.Request{Operation: admission.Operation(test.Text("operation")), AlwaysValidate: true}
+	l.decode(test.Get("subresource"), &request.Subresource)
 	l.decode(test.Get("user"), &request.User)
 
 	var old *document.Node

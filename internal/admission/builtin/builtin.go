@@ -67,7 +67,7 @@ func (t Type) Present(content map[string]any, keepStatus bool) (map[string]any, 
 		status.SetZero()
 	}
 	Default(typed.Interface())
-	t.prepare(typed.Interface())
+	t.prepare(typed.Interface(), keepStatus)
 
 	presented, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed.Interface())
 	if err != nil {

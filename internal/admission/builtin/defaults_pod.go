@@ -112,6 +112,15 @@ func defaultVolume(v any) {
 		fill(&v.ISCSIInterface, "default")
 	case *corev1.ISCSIPersistentVolumeSource:
 		fill(&v.ISCSIInterface, "default")
+	case *corev1.RBDVolumeSource:
+		defaultRBD(&v.RBDPool, &v.RadosUser, &v.Keyring)
+	case *corev1.RBDPersistentVolumeSource:
+		defaultRBD(&v.RBDPool, &v.RadosUser, &v.Keyring)
+	case *corev1.AzureDiskVolumeSource:
+		fillPointer(&v.CachingMode, corev1.AzureDataDiskCachingReadWrite)
+		fillPointer(&v.Kind, corev1.AzureSharedBlobDisk)
+		fillPointer(&v.FSType, "ext4")
+		fillPointer(&v.ReadOnly, false)
 	case *corev1.PersistentVolumeClaim:
 		fill(&v.Status.Phase, corev1.ClaimPending)
 	case *corev1.PersistentVolumeClaimSpec:
@@ -123,4 +132,10 @@ func defaultVolume(v any) {
 		fillPointer(&v.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 		roundUp(v.Spec.Capacity)
 	}
+}
+
+func defaultRBD(pool, user, keyring *string) {
+	fill(pool, "rbd")
+	fill(user, "admin")
+	fill(keyring, "/etc/ceph/keyring")
 }

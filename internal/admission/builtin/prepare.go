@@ -11,7 +11,7 @@ import (
 
 // prepare makes the changes that come between defaults and policies: those of
 // the admission plugins that are on by default, and of the kind's storage.
-func (t Type) prepare(typed any) {
+func (t Type) prepare(typed any, stored bool) {
 	if meta, ok := typed.(metav1.Object); ok && t.countsGenerations() && meta.GetGeneration() == 0 {
 		meta.SetGeneration(1)
 	}
@@ -28,10 +28,17 @@ func (t Type) prepare(typed any) {
 	case *corev1.PersistentVolumeClaim:
 		add(&v.Finalizers, "kubernetes.io/pvc-protection")
 		mirrorDataSource(&v.Spec)
+		// A claim gets its phase only when it is read back from storage.
+		if !stored {
+			v.Status.Phase = ""
+		}
 	case *appsv1.DaemonSet:
 		fillKey(&v.Annotations, appsv1.DeprecatedTemplateGeneration, "1")
 	case *batchv1.Job:
 		generateSelector(v)
+		if stored {
+			inherit(&v.Labels, v.Spec.Template.Labels)
+		}
 	}
 }
 

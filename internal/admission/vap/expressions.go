@@ -78,6 +78,7 @@ func compileExpressions(policy *v1.ValidatingAdmissionPolicy, minor int) (valida
 	if err != nil {
 		return nil, problem.List{{Rule: ruleCompile, Path: "spec", Message: err.Error(), Resolution: "Report this as a bug in precast."}}
 	}
+	compiler.Compiler = guardingCompiler{compiler.Compiler}
 	e := expressionsOf(&policy.Spec)
 
 	var problems problem.List

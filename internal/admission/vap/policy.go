@@ -126,14 +126,12 @@ func checkPolicy(policy *v1.ValidatingAdmissionPolicy) field.ErrorList {
 		c.add(field.Required(path.Child("matchConstraints", "resourceRules"), ""))
 	}
 	c.matchConditions(path.Child("matchConditions"), spec.MatchConditions)
-	names := map[string]bool{}
 	for i, variable := range spec.Variables {
 		path := path.Child("variables").Index(i)
 		c.present(path.Child("expression"), variable.Expression)
 		if c.present(path.Child("name"), variable.Name) && !isIdentifier(variable.Name) {
 			c.invalid(path.Child("name"), variable.Name, "must be a valid CEL identifier")
 		}
-		c.unique(path.Child("name"), variable.Name, names)
 	}
 	if len(spec.Validations) == 0 && len(spec.AuditAnnotations) == 0 {
 		c.add(field.Required(path.Child("validations"), "validations or auditAnnotations must contain at least one item"))

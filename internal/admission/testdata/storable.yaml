@@ -1,0 +1,80 @@
+# Changes to the spec of a plain policy or binding, each with the field at which
+# a server refuses the result. An entry with no field is stored.
+policy:
+- {spec: {}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: "1 +"}]}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: " "}]}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: "size([1, 'a']) == 2"}]}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: "request.uid == ''"}]}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: "params.a == 1"}]}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: object.spec.paused}]}}
+- {at: "spec.validations[0].expression", spec: {validations: [{expression: "[2, 1].sort() == [1, 2]"}]}}
+- {spec: {validations: [{expression: "isSemver('1.0.0')"}]}}
+- {spec: {validations: [{expression: "{'a': 1}.all(k, v, v == 1) && quantity('1').isInteger() && isIP('::1')"}]}}
+- {spec: {validations: [{expression: "true &&\ntrue"}]}}
+- {at: "spec.validations[0].messageExpression", spec: {validations: [{expression: "true", messageExpression: object.metadata.name}]}}
+- {at: "spec.validations[0].messageExpression", spec: {validations: [{expression: "true", messageExpression: "authorizer.path('/').check('get').reason()"}]}}
+- {at: "spec.validations[0].messageExpression", spec: {validations: [{expression: "true", messageExpression: " "}]}}
+- {at: "spec.validations[0].message", spec: {validations: [{expression: "true", message: "a\nb"}]}}
+- {at: "spec.validations[0].message", spec: {validations: [{expression: "true", message: " "}]}}
+- {spec: {validations: [{expression: "true", message: "a\n"}]}}
+- {at: "spec.validations[0].reason", spec: {validations: [{expression: "true", reason: Unauthorized}]}}
+- {spec: {validations: [{expression: "true", reason: RequestEntityTooLarge}]}}
+- {at: "spec.validations[0].mesage", spec: {validations: [{expression: "true", mesage: a}]}}
+- {at: spec.validations, spec: {validations: null}}
+- {spec: {validations: null, auditAnnotations: [{key: a, valueExpression: "'a'"}]}}
+- {at: "spec.auditAnnotations[0].valueExpression", spec: {auditAnnotations: [{key: a, valueExpression: "true ? 'a' : null"}]}}
+- {at: "spec.auditAnnotations[0].valueExpression", spec: {auditAnnotations: [{key: a, valueExpression: "1"}]}}
+- {at: "spec.auditAnnotations[0].key", spec: {auditAnnotations: [{key: a/b, valueExpression: "'a'"}]}}
+- {at: "spec.auditAnnotations[1].key", spec: {auditAnnotations: [{key: a, valueExpression: "'a'"}, {key: a, valueExpression: "'a'"}]}}
+- {at: "spec.variables[0].expression", spec: {variables: [{name: a, expression: variables.b}, {name: b, expression: "1"}]}}
+- {at: "spec.variables[0].name", spec: {variables: [{name: a-b, expression: "1"}]}}
+- {at: "spec.variables[0].name", spec: {variables: [{name: namespace, expression: "1"}]}}
+- {spec: {variables: [{name: a, expression: "1"}, {name: a, expression: "2"}]}}
+- {at: "spec.matchConditions[0].expression", spec: {variables: [{name: a, expression: "1"}], matchConditions: [{name: c, expression: variables.a == 1}]}}
+- {at: "spec.matchConditions[0].name", spec: {matchConditions: [{name: a b, expression: "true"}]}}
+- {at: "spec.matchConditions[2].name", spec: {matchConditions: [{name: a, expression: "true"}, {name: b, expression: "true"}, {name: b, expression: "true"}]}}
+- {spec: {paramKind: {apiVersion: v1, kind: ConfigMap}, matchConditions: [{name: a, expression: "params != null && authorizer.path('/').check('get').allowed()"}]}}
+- {at: spec.paramKind.apiVersion, spec: {paramKind: {kind: ConfigMap}}}
+- {at: spec.paramKind.apiVersion, spec: {paramKind: {apiVersion: a/b/c, kind: A}}}
+- {at: spec.paramKind.apiVersion, spec: {paramKind: {apiVersion: example.com, kind: A}}}
+- {at: spec.paramKind.kind, spec: {paramKind: {apiVersion: v1, kind: A.B}}}
+- {at: spec.failurePolicy, spec: {failurePolicy: fail}}
+- {at: spec.matchConstraints, spec: {matchConstraints: null}}
+- {at: spec.matchConstraints.resourceRules, spec: {matchConstraints: {resourceRules: null}}}
+- {at: spec.matchConstraints.matchPolicy, spec: {matchConstraints: {matchPolicy: Loose}}}
+- {at: "spec.matchConstraints.objectSelector.matchExpressions[0].values", spec: {matchConstraints: {objectSelector: {matchExpressions: [{key: a, operator: In}]}}}}
+binding:
+- {spec: {}}
+- {spec: {validationActions: [Warn, Audit]}}
+- {at: spec.validationActions, spec: {validationActions: [Deny, Warn]}}
+- {at: spec.validationActions, spec: {validationActions: null}}
+- {at: "spec.validationActions[0]", spec: {validationActions: [deny]}}
+- {at: "spec.validationActions[1]", spec: {validationActions: [Deny, Deny]}}
+- {at: spec.policyName, spec: {policyName: null}}
+- {at: spec.policyName, spec: {policyName: Not_Valid}}
+- {at: spec.paramRef.parameterNotFoundAction, spec: {paramRef: {name: a}}}
+- {at: spec.paramRef.parameterNotFoundAction, spec: {paramRef: {name: a, parameterNotFoundAction: Warn}}}
+- {at: spec.paramRef, spec: {paramRef: {parameterNotFoundAction: Deny}}}
+- {at: spec.paramRef.name, spec: {paramRef: {name: a, selector: {}, parameterNotFoundAction: Deny}}}
+- {at: spec.paramRef.name, spec: {paramRef: {name: a/b, parameterNotFoundAction: Deny}}}
+- {spec: {paramRef: {selector: {}, namespace: Not_Valid, parameterNotFoundAction: Allow}}}
+# Changes to a resource rule.
+rule:
+- {at: operations, spec: {operations: []}}
+- {at: operations, spec: {operations: ["*", CREATE]}}
+- {at: "operations[0]", spec: {operations: [PATCH]}}
+- {at: apiGroups, spec: {apiGroups: null}}
+- {at: apiGroups, spec: {apiGroups: ["*", apps]}}
+- {at: "apiVersions[0]", spec: {apiVersions: [""]}}
+- {at: resources, spec: {resources: []}}
+- {at: "resources[0]", spec: {resources: [""]}}
+- {at: resources, spec: {resources: ["*", pods]}}
+- {spec: {resources: [pods, "*"]}}
+- {spec: {resources: ["*", pods/exec]}}
+- {at: resources, spec: {resources: ["*/*", pods]}}
+- {at: "resources[1]", spec: {resources: ["pods/*", pods/exec]}}
+- {spec: {resources: [pods/exec, "pods/*"]}}
+- {at: "resources[1]", spec: {resources: ["*/scale", deployments/scale]}}
+- {at: "resourceNames[1]", spec: {resourceNames: [a, a]}}
+- {at: scope, spec: {scope: Global}}
