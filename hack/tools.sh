@@ -51,6 +51,7 @@ assets)
   ;;
 test)
   PATH=$PATH:$(assets)
+  need kube-controller-manager "kubernetes-server=$kubernetes"
   need kubectl "kubernetes-client=$kubernetes"
   need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
   ;;

@@ -7,6 +7,8 @@ import (
 	"io"
 	"math"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -148,6 +150,9 @@ func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
 		if key.Kind != yaml.ScalarNode {
 			r.complexKey(n, key)
 			continue
+		}
+		if first, _ := utf8.DecodeRuneInString(key.Value); first > unicode.MaxASCII && unicode.IsSpace(first) && key.Style == 0 {
+			r.findings = append(r.findings, falseSpace(first, pos.At("")))
 		}
 		tree.size += len(key.Value) / bytesPerValue
 		value := tree.add(r.convert(n.Content[i+1], depth+1))

@@ -44,14 +44,19 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 	case first == '\t':
 		return finding.NewError(ruleSyntax, at, "the line is indented with a tab, which YAML forbids", "Indent with spaces.")
 	case first != '\n' && unicode.IsSpace(first):
-		return finding.NewError(ruleSyntax, at, "the line is indented with "+strconv.QuoteRuneToASCII(first)+", which only looks like a space",
-			"Indent with ordinary spaces.")
+		return falseSpace(first, at)
 	case templateAction.MatchString(line):
 		return finding.NewError(ruleSyntax, at, templateMessage, templateResolution)
 	default:
 		return finding.NewError(ruleSyntax, at, "malformed YAML: "+cause,
 			"Check this line's indentation, brackets and quotes. A value that holds \": \" or starts with punctuation needs quotes.")
 	}
+}
+
+// falseSpace is for indentation that was pasted from a web page or a word processor.
+func falseSpace(r rune, at finding.Location) finding.Finding {
+	return finding.NewError(ruleSyntax, at, "the line is indented with "+strconv.QuoteRuneToASCII(r)+", which only looks like a space",
+		"Indent with ordinary spaces.")
 }
 
 // firstBadLine finds the shortest start of the text that fails as the whole

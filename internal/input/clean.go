@@ -66,7 +66,28 @@ func Tidy(doc *document.Node, known *catalog.Catalog, namespace string, force bo
 	case unset || force:
 		metadata = metadata.With("namespace", document.FromValue(namespace, metadata.Pos))
 	}
-	return doc.With("metadata", metadata)
+	doc = doc.With("metadata", metadata)
+	if id.Kind == "RoleBinding" && id.Group == "rbac.authorization.k8s.io" {
+		return withSubjectNamespaces(doc)
+	}
+	return doc
+}
+
+// withSubjectNamespaces spells out that a ServiceAccount with no namespace is in
+// the binding's. Kustomize would, but only in an overlay that patches the account.
+func withSubjectNamespaces(binding *document.Node) *document.Node {
+	subjects, namespace := binding.Get("subjects"), binding.Get("metadata", "namespace")
+	if subjects == nil || namespace == nil {
+		return binding
+	}
+	complete := *subjects
+	complete.Items = slices.Clone(subjects.Items)
+	for i, subject := range complete.Items {
+		if subject.Text("kind") == "ServiceAccount" && subject.Get("namespace").IsNull() {
+			complete.Items[i] = subject.With("namespace", namespace)
+		}
+	}
+	return binding.With("subjects", &complete)
 }
 
 // IDOf returns a resource's identity.

@@ -78,7 +78,7 @@ func (f Files) addApp(folder, app string, base, objects []*object.Object) {
 			reused = 0
 			break
 		}
-		patches = append(patches, map[string]any{"target": target(from, base, objects), "patch": string(yamlout.MarshalList(Diff(from.Content, to.Content)))})
+		patches = append(patches, map[string]any{"target": target(from, base, objects), "patch": patchText(from, to)})
 	}
 	if reused == 0 {
 		f.addFolder(folder, nil, objects, nil)
@@ -99,6 +99,15 @@ func (f Files) addFolder(folder string, resources []any, objects []*object.Objec
 		content = yamlout.Append(content, map[string]any{"patches": patches})
 	}
 	f[path.Join(folder, Kustomization)] = content
+}
+
+func patchText(from, to *object.Object) string {
+	text := string(yamlout.MarshalList(Diff(from.Content, to.Content)))
+	// Kustomize trims a patch, which would take the last line break from a block at its end.
+	if strings.Contains(text, " |\n") {
+		text += "# end\n"
+	}
+	return text
 }
 
 func deletion(o *object.Object) map[string]any {

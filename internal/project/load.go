@@ -195,7 +195,7 @@ func (l *loader) readApps() {
 
 func (l *loader) readOverride(app *App, o *Override) {
 	l.readPatches(o.Patches, o.Source)
-	hasPatch := !o.Node.Get("patch").IsNull()
+	hasPatch := o.Patch != nil
 	switch {
 	case o.Target != nil && !hasPatch:
 		l.fail(ruleInvalid, o.Locate("target"), "the override has a target and no patch", "Add the patch, or remove the target.")

@@ -117,17 +117,17 @@ type Override struct {
 	Distributions map[string]string `json:"distributions"`
 	Patches       []*Patch          `json:"patches"`
 	Components    []string          `json:"components"`
+	Patch         map[string]any    `json:"patch"`
 
 	// Selected names the clusters that the override applies to, in order.
 	Selected []string `json:"-"`
-	// Source holds the override's patch, if it has one, as its "patch" field.
-	Source `json:"-"`
+	Source   `json:"-"`
 }
 
 // Patch changes generated objects.
 type Patch struct {
-	Target Target `json:"target"`
-	// Source holds the change as its "patch" field.
+	Target Target         `json:"target"`
+	Patch  map[string]any `json:"patch"`
 	Source `json:"-"`
 }
 

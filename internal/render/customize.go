@@ -57,7 +57,7 @@ func (r *Renderer) patch(c *Cluster, o *object.Object, patch *project.Patch) *ob
 	at := patch.Locate("patch")
 	current := document.FromValue(o.Content, document.Position{File: at.File, Line: at.Line, Column: at.Column})
 	merged := input.Tidy(document.Merge(current, patch.Node.Get("patch")), r.Catalog, r.Project.Namespace, false)
-	findings := input.CheckMetadata(merged)
+	findings := input.Check(merged)
 	if id := input.IDOf(merged); id != o.ID && len(findings) == 0 {
 		findings = finding.List{finding.NewError("render/patch-identity", at,
 			fmt.Sprintf("the patch turns the %s into the %s, and nothing that refers to it would follow", o.ID, id),
@@ -97,7 +97,7 @@ func (r *Renderer) applyComponent(c *Cluster, a *app, hand *component.Component,
 			c.Findings = append(c.Findings, checkAdded(node, r.Catalog)...)
 		case !object.Equal(o.Content, content):
 			o = changed(o, content, func([]any) finding.Location { return hand.At })
-			c.Findings = append(c.Findings, input.CheckMetadata(node)...)
+			c.Findings = append(c.Findings, input.Check(node)...)
 		}
 		result = append(result, made{Object: o, owners: []*app{a}})
 	}
@@ -110,5 +110,5 @@ func checkAdded(node *document.Node, known *catalog.Catalog) finding.List {
 		return finding.List{finding.NewError("component/invalid", node.Locate(""),
 			fmt.Sprintf("the component adds the %s, and components run after generators", input.IDOf(node)), "List it among the app's inputs instead.")}
 	}
-	return append(input.NearMiss(node, known), input.CheckMetadata(node)...)
+	return append(input.NearMiss(node, known), input.Check(node)...)
 }

@@ -93,30 +93,33 @@ type loader struct {
 func (l *loader) readApp(spec *project.App) {
 	// An app's folder may hold its components and its overrides' inputs, which are not for every cluster.
 	search := project.Search{Extensions: input.Extensions, Skip: map[string]bool{}}
-	skip := func(patterns []string) {
-		for _, pattern := range patterns {
-			search.Skip[path.Clean(pattern)] = true
-		}
+	for _, folder := range spec.Components {
+		search.Skip[path.Clean(folder)] = true
 	}
-	skip(spec.Components)
 	for _, o := range spec.Overrides {
-		skip(o.Components)
+		for _, folder := range o.Components {
+			search.Skip[path.Clean(folder)] = true
+		}
 	}
 	a := &app{App: spec}
 	reserved := maps.Clone(search.Skip)
 	for _, o := range spec.Overrides {
-		layer, files := l.readLayer(o.Source, o.Inputs, o.Components, search)
-		a.overrides = append(a.overrides, &override{Override: o, layer: layer})
-		for _, file := range files {
-			reserved[file] = true
+		a.overrides = append(a.overrides, &override{Override: o, layer: l.readLayer(o.Source, o.Inputs, o.Components, search)})
+		for _, pattern := range o.Inputs {
+			if !slices.Contains(spec.Inputs, pattern) {
+				files, _ := l.Project.Files(pattern, search, finding.Location{})
+				for _, file := range files {
+					reserved[file] = true
+				}
+			}
 		}
 	}
 	search.Skip = reserved
-	a.layer, _ = l.readLayer(spec.Source, spec.Inputs, spec.Components, search)
+	a.layer = l.readLayer(spec.Source, spec.Inputs, spec.Components, search)
 	l.apps = append(l.apps, a)
 }
 
-func (l *loader) readLayer(source project.Source, inputs, components []string, search project.Search) (layer, []string) {
+func (l *loader) readLayer(source project.Source, inputs, components []string, search project.Search) layer {
 	known := len(l.findings)
 	var names []string
 	seen := map[string]bool{}
@@ -145,7 +148,7 @@ func (l *loader) readLayer(source project.Source, inputs, components []string, s
 		l.findings = append(l.findings, finding.NewWarning(ruleEmpty, source.Locate("inputs"), "these inputs hold no resource",
 			"Add a resource to the files, or remove the entry."))
 	}
-	return result, names
+	return result
 }
 
 func (l *loader) readFiles(names []string, at finding.Location) *layer {

@@ -44,7 +44,7 @@ func (r *Renderer) validate(id object.ID, node *document.Node, kind *kinds.Kind)
 		content, findings = schema.Of(kind.Schema).Validate(node, subject(id))
 		// The schema covers metadata but for the syntax of keys, so a second look would repeat its findings.
 		if !findings.HasErrors() {
-			findings = input.CheckMetadata(node)
+			findings = input.Check(node)
 		}
 	} else {
 		content, findings = node.Content(), r.checkPlain(id, node)
@@ -57,7 +57,7 @@ func (r *Renderer) validate(id object.ID, node *document.Node, kind *kinds.Kind)
 
 // checkPlain checks a resource that has no schema here. The policy stage checks its fields.
 func (r *Renderer) checkPlain(id object.ID, node *document.Node) finding.List {
-	findings := append(input.NearMiss(node, r.Catalog), input.CheckMetadata(node)...)
+	findings := append(input.NearMiss(node, r.Catalog), input.Check(node)...)
 	if _, builtin := catalog.Builtin().Lookup(id.Group, id.Kind); !builtin && len(findings) == 0 {
 		return input.AmbiguousWords(node)
 	}

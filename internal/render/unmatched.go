@@ -29,7 +29,7 @@ func (a *app) aims() []aim {
 	}
 	patches(a.Patches, a.Placement)
 	for _, o := range a.overrides {
-		if o.Target != nil && !o.Node.Get("patch").IsNull() {
+		if o.Target != nil && o.Patch != nil {
 			aims = append(aims, aim{key: o.Override, app: a, target: o.Target, source: o.Source, clusters: o.Selected, onInputs: true})
 		}
 		patches(o.Patches, o.Selected)

@@ -11,7 +11,7 @@ import (
 
 // unknown reports a field that a struct lacks, with a guess at what was meant.
 func (v *validator) unknown(s *Shape, given document.Field) {
-	parent := v.path()
+	parent := v.path.String()
 	path := fieldpath.Child(parent, given.Key)
 	resolution, refused := s.refused[given.Key]
 	if !refused {

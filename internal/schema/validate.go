@@ -31,29 +31,9 @@ type validator struct {
 	root     *Shape
 	subject  string
 	findings finding.List
-	// steps is the current path, which is only written out for a finding.
-	steps []step
+	path     fieldpath.Stack
 	// intended holds the paths that unknown fields were probably meant to have.
 	intended []string
-}
-
-type step struct {
-	key   string
-	index int
-}
-
-const notAnItem = -1
-
-func (v *validator) path() string {
-	path := ""
-	for _, s := range v.steps {
-		if s.index == notAnItem {
-			path = fieldpath.Child(path, s.key)
-		} else {
-			path = fieldpath.Index(path, s.index)
-		}
-	}
-	return path
 }
 
 func (v *validator) report(rule string, pos document.Position, path, message, resolution string) {
@@ -62,7 +42,7 @@ func (v *validator) report(rule string, pos document.Position, path, message, re
 
 // reject reports on the current value; the message continues its path.
 func (v *validator) reject(rule string, pos document.Position, message, resolution string) {
-	path := v.path()
+	path := v.path.String()
 	name := path
 	if name == "" {
 		name = "the document"
@@ -70,11 +50,10 @@ func (v *validator) reject(rule string, pos document.Position, message, resoluti
 	v.report(rule, pos, path, name+" "+message, resolution)
 }
 
-func (v *validator) descend(s step, shape *Shape, n *document.Node, pos document.Position) any {
-	v.steps = append(v.steps, s)
-	value := v.value(shape, n, pos)
-	v.steps = v.steps[:len(v.steps)-1]
-	return value
+func (v *validator) field(key string, s *Shape, n *document.Node, pos document.Position) any {
+	v.path.PushKey(key)
+	defer v.path.Pop()
+	return v.value(s, n, pos)
 }
 
 func (v *validator) value(s *Shape, n *document.Node, pos document.Position) any {
@@ -112,7 +91,7 @@ func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) ma
 			v.unknown(s, given)
 		case given.Value.IsNull() && shape.Kinds != cue.TopKind:
 		default:
-			if value := v.descend(step{given.Key, notAnItem}, shape, given.Value, given.Position()); value != nil || given.Value.IsNull() {
+			if value := v.field(given.Key, shape, given.Value, given.Position()); value != nil || given.Value.IsNull() {
 				content[given.Key] = value
 			}
 		}
@@ -127,7 +106,7 @@ func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) ma
 		case field.Default != nil:
 			content[field.Name] = document.FromValue(field.Default, pos).Value()
 		default:
-			content[field.Name] = v.descend(step{field.Name, notAnItem}, field.Shape, &document.Node{Kind: document.Map}, pos)
+			content[field.Name] = v.field(field.Name, field.Shape, &document.Node{Kind: document.Map}, pos)
 		}
 	}
 	return content
@@ -142,13 +121,15 @@ func (v *validator) items(s *Shape, n *document.Node, pos document.Position) []a
 	}
 	items := make([]any, len(n.Items))
 	for i, item := range n.Items {
-		items[i] = v.descend(step{index: i}, s.Items, item, item.Pos)
+		v.path.PushIndex(i)
+		items[i] = v.value(s.Items, item, item.Pos)
+		v.path.Pop()
 	}
 	return items
 }
 
 func (v *validator) missing(field Field, pos document.Position) {
-	path := fieldpath.Child(v.path(), field.Name)
+	path := fieldpath.Child(v.path.String(), field.Name)
 	// A misspelt required field is one mistake, and has been reported.
 	if slices.ContainsFunc(v.intended, func(intended string) bool {
 		_, below := fieldpath.CutPrefix(intended, path)

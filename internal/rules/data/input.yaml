@@ -22,3 +22,5 @@ input/ambiguous-word: >-
   A custom resource has an unquoted word such as on or no, which kubectl reads as a boolean and other tools as text.
 input/empty: >-
   The files of an app, an override or -f hold no resource.
+input/unbuildable: >-
+  A value has a control character, or a map has the literal key <<, which kustomize cannot build unchanged.

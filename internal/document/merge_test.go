@@ -1,0 +1,53 @@
+package document
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var merges = map[string][3]string{
+	"maps merge":            {"{a: {b: 1, c: 2}}", "{a: {c: 3, d: 4}}", "{a: {b: 1, c: 3, d: 4}}"},
+	"null deletes":          {"{a: 1, b: 2}", "{a: null, c: {d: null}}", "{b: 2, c: {}}"},
+	"lists merge by name":   {"[{name: a, v: 1}, {name: b, v: 2}]", "[{name: c}, {name: a, v: 9}]", "[{name: a, v: 9}, {name: b, v: 2}, {name: c}]"},
+	"and by providerId":     {"[{providerId: a, v: 1}]", "[{providerId: a, w: 2}]", "[{providerId: a, v: 1, w: 2}]"},
+	"mounts merge by path":  {"[{name: a, mountPath: /x}]", "[{name: a, mountPath: /y}]", "[{name: a, mountPath: /x}, {name: a, mountPath: /y}]"},
+	"an item is deleted":    {"[{name: a}, {name: b}]", "[{name: a, $patch: delete}, {name: z, $patch: delete}]", "[{name: b}]"},
+	"other lists replace":   {"[a, b]", "[c]", "[c]"},
+	"an empty list clears":  {"[{name: a}]", "[]", "[]"},
+	"another type replaces": {"{a: [b]}", "{a: {b: c}}", "{a: {b: c}}"},
+}
+
+func TestMerge(t *testing.T) {
+	for name, c := range merges {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, parseOne(t, "want", c[2]).Value(), Merge(parseOne(t, "base", c[0]), parseOne(t, "patch", c[1])).Value())
+		})
+	}
+}
+
+func TestMergeKeepsBothSidesPositions(t *testing.T) {
+	merged := Merge(parseOne(t, "base", "env:\n- {name: a, v: 1}\nkept: 1\n"), parseOne(t, "patch", "env:\n- {name: a, v: 2}\nadded: {}\n"))
+	for path, file := range map[string]string{"kept": "base", "env": "base", "env[0]": "base", "env[0].v": "patch", "added": "patch"} {
+		assert.Equal(t, file, merged.Locate(path).File, path)
+	}
+}
+
+func FuzzMerge(f *testing.F) {
+	for _, c := range merges {
+		f.Add(c[0], c[1])
+	}
+	f.Fuzz(func(t *testing.T, baseText, patchText string) {
+		bases, _ := Parse("base", []byte(baseText))
+		patches, _ := Parse("patch", []byte(patchText))
+		if len(bases) == 0 || len(patches) == 0 {
+			return
+		}
+		base, patch := bases[0].Value(), patches[0].Value()
+		once := Merge(bases[0], patches[0])
+		require.Equal(t, once.Value(), Merge(once, patches[0]).Value(), "a patch changes nothing the second time")
+		require.Equal(t, base, bases[0].Value())
+		require.Equal(t, patch, patches[0].Value())
+	})
+}

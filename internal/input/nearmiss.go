@@ -1,0 +1,70 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/catalog"
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/kinds"
+)
+
+// closedGroups have no kinds but those with a generator.
+var closedGroups = []string{"precast.run", "llamastack.io"}
+
+// NearMiss reports a resource that would pass through only because its kind or
+// group is slightly wrong.
+func NearMiss(doc *document.Node, known *catalog.Catalog) finding.List {
+	id, apiVersion := IDOf(doc), doc.Text("apiVersion")
+	miss := func(field, resolution string) finding.List {
+		return finding.List{finding.NewError("input/unknown-kind", doc.Locate(field),
+			fmt.Sprintf("there is no kind %s in %s", id.Kind, apiVersion), resolution)}
+	}
+	_, declared := known.Lookup(id.Group, id.Kind)
+	for _, kind := range kinds.All() {
+		switch sameKind, sameGroup := id.Kind == kind.Name, id.Group == kind.Group(); {
+		case sameKind && (sameGroup || !declared):
+			return miss("apiVersion", fmt.Sprintf("Did you mean %q? %s", kind.APIVersion, declareHint))
+		case !declared && resembles(id.Kind, kind.Name) && (sameGroup || resembles(id.Group, kind.Group())):
+			return miss("kind", fmt.Sprintf("Did you mean %q, in %s?", kind.Name, kind.APIVersion))
+		}
+	}
+	if declared {
+		return nil
+	}
+	var siblings []string
+	for _, kind := range known.All() {
+		if kind.Group == id.Group {
+			siblings = append(siblings, kind.Kind)
+		}
+		// Only Kubernetes' own groups lack a dot, so such a group is no vendor's.
+		if kind.Kind == id.Kind && (resembles(id.Group, kind.Group) || !strings.Contains(id.Group, ".")) {
+			return miss("apiVersion", fmt.Sprintf("Did you mean %s? %s", describeGroup(kind.Group), declareHint))
+		}
+	}
+	suggestion := finding.DidYouMean(id.Kind, siblings)
+	if slices.Contains(closedGroups, id.Group) || !strings.Contains(id.Group, ".") || suggestion != "" && isBuiltinGroup(id.Group) {
+		return miss("kind", suggestion+"Correct the kind or its apiVersion. "+declareHint)
+	}
+	return nil
+}
+
+const declareHint = "If the kind is another product's, declare it under spec.external.kinds."
+
+func resembles(word, known string) bool {
+	_, near := finding.Closest(word, []string{known})
+	return near
+}
+
+func describeGroup(group string) string {
+	if group == "" {
+		return `"v1"`
+	}
+	return fmt.Sprintf("the group %q", group)
+}
+
+func isBuiltinGroup(group string) bool {
+	return slices.ContainsFunc(catalog.Builtin().All(), func(kind catalog.Kind) bool { return kind.Group == group })
+}
