@@ -7,8 +7,6 @@ import (
 	"io"
 	"math"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -151,8 +149,9 @@ func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
 			r.complexKey(n, key)
 			continue
 		}
-		if first, _ := utf8.DecodeRuneInString(key.Value); first > unicode.MaxASCII && unicode.IsSpace(first) && key.Style == 0 {
-			r.findings = append(r.findings, falseSpace(first, pos.At("")))
+		// To YAML, such indentation is the start of the key.
+		if strings.HasPrefix(key.Value, "\u00a0\u00a0") && key.Style == 0 {
+			r.findings = append(r.findings, falseSpace('\u00a0', pos.At("")))
 		}
 		tree.size += len(key.Value) / bytesPerValue
 		value := tree.add(r.convert(n.Content[i+1], depth+1))

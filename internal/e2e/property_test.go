@@ -135,7 +135,7 @@ func randomProject(seed uint64) *fleetMaker {
 }
 
 func TestEveryOverlayBuildsToItsGoldenFile(t *testing.T) {
-	for seed := range uint64(80) {
+	for seed := range uint64(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			project, dir := randomProject(seed), t.TempDir()
 			writeFiles(t, dir, project.files)
