@@ -18,6 +18,9 @@ type Kind struct {
 	// ReachesOtherClusters is set when Generate may send objects to another
 	// cluster. Such inputs are generated before any cluster is put together.
 	ReachesOtherClusters bool
+	// ChecksPartialInput is set when Generate can run on an input that lacks its
+	// invalid fields, so that one run reports the mistakes in the rest too.
+	ChecksPartialInput bool
 	// Recognize, if set, is offered each document that has no kind. It returns
 	// the document as a whole resource of this kind, or nil.
 	Recognize func(*document.Node) *document.Node

@@ -3,5 +3,8 @@ package kinds
 import "github.com/precast-run/precast/generators/llsd"
 
 func init() {
-	register(Kind{APIVersion: llsd.APIVersion, Name: llsd.Kind, Schema: "#LlamaStackDistribution", Generate: typed(llsd.Generate)})
+	register(Kind{
+		APIVersion: llsd.APIVersion, Name: llsd.Kind, Schema: "#LlamaStackDistribution",
+		ChecksPartialInput: true, Generate: typed(llsd.Generate),
+	})
 }

@@ -108,8 +108,8 @@ func (p *Project) Files(pattern string, search Search, at finding.Location) ([]s
 
 func (p *Project) noFiles(pattern string, search Search, at finding.Location) finding.Finding {
 	if _, err := os.Stat(p.Abs(pattern)); err == nil || strings.ContainsAny(pattern, "*?[{") {
-		return finding.NewError(ruleNoFiles, at, fmt.Sprintf("%s has no files that end in %s", pattern, strings.Join(search.Extensions, ", ")),
-			"Correct the path or glob, which is relative to precast.yaml.")
+		return finding.NewError(ruleNoFiles, at, pattern+" matches no files",
+			fmt.Sprintf("Correct the path, which is relative to precast.yaml. Files count if they end in %s.", strings.Join(search.Extensions, ", ")))
 	}
 	entries, _ := os.ReadDir(p.Abs(path.Dir(pattern)))
 	var siblings []string

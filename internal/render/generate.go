@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/object"
 )
@@ -22,7 +23,9 @@ type draft struct {
 	// broken holds the apps that have errors here.
 	broken map[*app]bool
 
-	valid    []placedResource
+	valid []placedResource
+	// partial holds the invalid inputs of which a generator can still check the rest.
+	partial  []placedResource
 	features []agentNeed
 }
 
@@ -75,6 +78,9 @@ func (r *Renderer) generate(cluster generators.Cluster, placements []*placement)
 		ctx.Wirings = wirings[res.ref()]
 		d.collect(res, res.kind.Generate(ctx, res.input()))
 	}
+	for _, res := range d.partial {
+		d.collectIndependent(res, res.kind.Generate(contextFor(res), res.input()))
+	}
 	d.addAgent(shared.AgentImage)
 	return d
 }
@@ -87,6 +93,9 @@ func (d *draft) validate() {
 		for _, res := range resources {
 			checked := res.validated()
 			findings = append(findings, checked.findings...)
+			if checked.partial != nil {
+				d.partial = append(d.partial, placedResource{resource: res, placement: p, object: object.New(checked.partial, res.node)})
+			}
 			if checked.object == nil {
 				continue
 			}
@@ -148,6 +157,23 @@ func (d *draft) collect(res placedResource, result generators.Result) {
 			d.objects = append(d.objects, m)
 		} else {
 			d.elsewhere = append(d.elsewhere, m)
+		}
+	}
+}
+
+// collectIndependent takes from an invalid input's result the errors that are
+// about values which the user wrote and the schema accepted. Any other may
+// only be the echo of a field that was left out.
+func (d *draft) collectIndependent(res placedResource, result generators.Result) {
+	isSound := func(path string) bool {
+		value, at := res.node.Find(path)
+		return value != nil && value.Kind == document.Scalar &&
+			!slices.ContainsFunc(res.validated().findings, func(f finding.Finding) bool { return f.Path == at.Path })
+	}
+	for _, problem := range result.Problems {
+		if !problem.Warning && problem.In == nil && isSound(problem.Path) &&
+			!slices.ContainsFunc(problem.Related, func(r generators.Related) bool { return !isSound(r.Path) }) {
+			d.findings = append(d.findings, d.locate(res, problem))
 		}
 	}
 }

@@ -26,7 +26,9 @@ type resource struct {
 
 type validation struct {
 	// object holds the defaulted content, and is nil when there are errors.
-	object   *object.Object
+	object *object.Object
+	// partial holds the content less its invalid fields, when the generator can check that.
+	partial  map[string]any
 	findings finding.List
 }
 
@@ -45,6 +47,8 @@ func (r *Renderer) validate(id object.ID, node *document.Node, kind *kinds.Kind)
 		// The schema covers metadata but for the syntax of keys, so a second look would repeat its findings.
 		if !findings.HasErrors() {
 			findings = input.Check(node)
+		} else if kind.ChecksPartialInput {
+			return validation{partial: content, findings: findings}
 		}
 	} else {
 		content, findings = node.Content(), r.checkPlain(id, node)

@@ -1,0 +1,130 @@
+// Command bench times precast on generated fleets, beside kustomize, Helm and conftest on the same objects.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/object"
+)
+
+// result is one size of fleet. The peers' usage is zero where they were not run.
+type result struct {
+	size                           int
+	render, check, kustomize, helm usage
+}
+
+type bench struct {
+	precast, dir string
+	peerLimit    int
+}
+
+func main() {
+	var b bench
+	flag.StringVar(&b.precast, "precast", "bin/precast", "the program to time")
+	flag.IntVar(&b.peerLimit, "peer-limit", 10_000, "the largest fleet to run the peers on")
+	sizes := flag.String("sizes", "10,100,1000,10000", "the numbers of clusters")
+	plot := flag.String("plot", "", "write a plot to this SVG file")
+	keep := flag.String("keep", "", "work in this new folder and keep it, for profiling")
+	flag.Parse()
+
+	if b.dir = *keep; b.dir == "" {
+		var err error
+		b.dir, err = os.MkdirTemp("", "precast-bench")
+		check(err)
+		defer func() { check(os.RemoveAll(b.dir)) }()
+	}
+	var results []result
+	for text := range strings.SplitSeq(*sizes, ",") {
+		size, err := strconv.Atoi(text)
+		check(err)
+		log.Printf("%d clusters", size)
+		results = append(results, b.fleet(size))
+	}
+	printTable(results)
+	b.oneFile()
+	if *plot != "" {
+		check(os.WriteFile(*plot, []byte(drawPlot(results)), 0o644))
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b bench) fleet(size int) result {
+	const tries = 3
+	r, try := result{size: size}, 0
+	var f fleet
+	// Each try has a folder of its own, so that it starts empty with no deletions still being written out.
+	r.render = median(tries, func() usage {
+		try++
+		f = fleet{dir: filepath.Join(b.dir, fmt.Sprint(size, "-", try)), size: size}
+		f.writeProject()
+		return run(job{args: []string{b.precast, "-C", f.dir, "render", "--strict"}})
+	})
+	r.check = median(tries, func() usage { return run(job{args: []string{b.precast, "-C", f.dir, "check", "--strict"}}) })
+	if size <= b.peerLimit {
+		f.writeChart()
+		r.kustomize = f.peer("kustomize", func(cluster string) []string { return []string{"build", f.path("overlays", "clusters", cluster)} })
+		r.helm = f.peer("helm", func(cluster string) []string {
+			return []string{"template", f.path("chart"), "--values", f.path("values", cluster+".yaml")}
+		})
+	}
+	return r
+}
+
+// peer times a tool once for each cluster, and then conftest on all that it wrote.
+func (f fleet) peer(tool string, args func(cluster string) []string) usage {
+	check(os.Mkdir(f.path(tool), 0o755))
+	var builds, tests []job
+	var outputs []string
+	for i := range f.size {
+		outputs = append(outputs, f.path(tool, clusterName(i)+".yaml"))
+		builds = append(builds, job{args: append([]string{tool}, args(clusterName(i))...), output: outputs[i]})
+	}
+	// conftest holds all of its files in memory, so a large fleet goes in several calls.
+	for files := range slices.Chunk(outputs, min((f.size+cores-1)/cores, 500)) {
+		tests = append(tests, job{args: append([]string{"conftest", "test", "--policy", f.path("policies", "house.rego")}, files...)})
+	}
+	total := run(builds...).plus(run(tests...))
+	if last := f.size - 1; !slices.Equal(objectsIn(outputs[last]), objectsIn(f.path("golden", clusterName(last)+".yaml"))) {
+		log.Fatalf("%s and precast made different objects", tool)
+	}
+	return total
+}
+
+func objectsIn(file string) []string {
+	data, err := document.ReadFile(file)
+	check(err)
+	documents, _ := document.Parse(file, data)
+	var objects []string
+	for _, doc := range documents {
+		objects = append(objects, string(object.New(doc.Content(), nil).YAML()))
+	}
+	slices.Sort(objects)
+	return objects
+}
+
+// oneFile compares `render -f` of one server with kustomize's build of its output.
+func (b bench) oneFile() {
+	const tries = 31
+	f := fleet{dir: filepath.Join(b.dir, "one"), size: 1}
+	f.writeProject()
+	f.write("build/kustomization.yaml", "resources: [objects.yaml]\n")
+	render := median(tries, func() usage {
+		return run(job{args: []string{b.precast, "-C", f.dir, "render", "-f", "apps/" + apps[0] + ".yaml"}, output: f.path("build", "objects.yaml")})
+	})
+	build := median(tries, func() usage { return run(job{args: []string{"kustomize", "build", f.path("build")}}) })
+	fmt.Printf("\n`render -f` of one server: %d ms, %.1f times the %d ms of `kustomize build` on its output.\n",
+		render.wall.Milliseconds(), render.wall.Seconds()/build.wall.Seconds(), build.wall.Milliseconds())
+}
