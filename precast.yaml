@@ -8,12 +8,16 @@ spec:
   namespace: ai
   distributions:
     starter: docker.io/llamastack/distribution-starter:0.7.1
+  agent:
+    image: registry.example.com/precast-agent:0.1.0
   external:
     kinds:
     - {group: external-secrets.io, kind: ExternalSecret, plural: externalsecrets, scope: Namespaced}
     objects:
     - {kind: Secret, name: hf-token}
   clusters:
+  - name: hub
+    labels: {env: management}
   - name: staging
     labels: {env: staging}
   - name: eu-1
@@ -85,3 +89,10 @@ spec:
                 nodeSelector: {nvidia.com/gpu.present: "true"}
                 tolerations:
                 - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+  # eu-1's domain is known, us-1 discovers its own, and gpu-1 has no MaaS, which is a warning.
+  - name: maas
+    inputs: [examples/maas]
+    clusters: {matchLabels: {env: prod}}
+  - name: landscape
+    inputs: [examples/landscape]
+    clusters: {names: [hub]}

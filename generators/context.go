@@ -57,6 +57,9 @@ type Context struct {
 	Placement []string
 	// Inputs holds the cluster's inputs across apps, the generator's own included.
 	Inputs []Input
+	// Invalid names the cluster's inputs that have errors and so are not in Inputs.
+	// The run has failed already: their absence is nothing to report.
+	Invalid []Ref
 	// External lists objects that the clusters have and the project does not.
 	// Their Group is empty, and an empty Namespace stands for any.
 	External []Ref

@@ -76,6 +76,74 @@ metadata:
   namespace: ai
 ---
 apiVersion: v1
+data:
+  config.yaml: |
+    version: 2
+    distro_name: chat
+    apis:
+    - inference
+    providers:
+      inference:
+      - provider_id: vllm
+        provider_type: remote::vllm
+        config:
+          base_url: ${env.VLLM_URL}
+          max_tokens: ${env.VLLM_MAX_TOKENS:=4096}
+      - provider_id: ${env.MAAS_URL:+maas-vllm-inference-1}
+        provider_type: remote::vllm
+        config:
+          base_url: https://maas.apps.eu-1.example.com/llm/granite-3-3-8b-instruct/v1
+          max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
+          network:
+            tls:
+              verify: true
+    storage:
+      backends:
+        kv:
+          type: kv_sqlite
+          db_path: /.llama/kv.db
+        sql:
+          type: sql_sqlite
+          db_path: /.llama/sql.db
+      stores:
+        metadata: {backend: kv, namespace: registry}
+        prompts: {backend: kv, namespace: prompts}
+        connectors: {backend: kv, namespace: connectors}
+        inference: {backend: sql, table_name: inference}
+        conversations: {backend: sql, table_name: conversations}
+    registered_resources:
+      models:
+      - model_id: granite-3-3-8b-instruct
+        provider_id: ${env.MAAS_URL:+maas-vllm-inference-1}
+        model_type: llm
+        metadata:
+          display_name: granite-3-3-8b-instruct
+kind: ConfigMap
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/component: merged-config
+    app.kubernetes.io/instance: chat
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+    example.com/audit: required
+  name: chat-merged-config
+  namespace: ai
+---
+apiVersion: v1
+data:
+  MAAS_URL: https://maas.apps.eu-1.example.com/maas-api
+kind: ConfigMap
+metadata:
+  annotations:
+    precast.run/maas-source: domain
+  labels:
+    app.kubernetes.io/managed-by: precast
+    precast.run/maas-env: MAAS_URL
+  name: maas
+  namespace: ai
+---
+apiVersion: v1
 kind: Service
 metadata:
   labels:
@@ -117,7 +185,7 @@ spec:
   template:
     metadata:
       annotations:
-        configmap.hash/user-config: de4cdf901ccb451ec1f23dcebe4770aa54a47a6abb6816bef78f029c97b6b695
+        configmap.hash/merged-config: d20e6e02c5bb0eae30e302b3ca21bc896e8b136fb50016658f75d0e2ffd9a952
       labels:
         app: llama-stack
         app.kubernetes.io/instance: chat
@@ -193,6 +261,14 @@ spec:
           value: "8321"
         - name: OGX_PORT
           value: "8321"
+        - name: MAAS_URL
+          valueFrom:
+            configMapKeyRef:
+              key: MAAS_URL
+              name: maas
+              optional: true
+        - name: MAAS_URL_CHECKSUM
+          value: 0891a4a60d6637f2
         - name: VLLM_URL
           value: http://vllm.ai.svc:8000/v1
         image: mirror.eu-1.example.com/docker/llamastack/distribution-starter:0.7.1
@@ -229,7 +305,7 @@ spec:
         - mountPath: /.llama
           name: lls-storage
         - mountPath: /etc/llama-stack/
-          name: user-config
+          name: merged-config
           readOnly: true
       imagePullSecrets:
       - name: registry-credentials
@@ -259,8 +335,8 @@ spec:
       - emptyDir: {}
         name: lls-storage
       - configMap:
-          name: chat-config
-        name: user-config
+          name: chat-merged-config
+        name: merged-config
 ---
 apiVersion: external-secrets.io/v1
 kind: ExternalSecret

@@ -9,6 +9,19 @@ metadata:
   name: ai
 ---
 apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+    pod-security.kubernetes.io/enforce: restricted
+  name: precast-system
+spec: {}
+---
+apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
@@ -19,6 +32,123 @@ metadata:
     example.com/audit: required
   name: chat-sa
   namespace: ai
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+rules:
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - ingresses
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: ai
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - maas
+  resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - apps
+  resourceNames:
+  - chat
+  resources:
+  - deployments
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - precast-agent
+  resources:
+  - leases
+  verbs:
+  - get
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -39,6 +169,46 @@ subjects:
 - kind: ServiceAccount
   name: chat-sa
   namespace: ai
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: ai
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
 ---
 apiVersion: v1
 data:
@@ -76,6 +246,61 @@ metadata:
   namespace: ai
 ---
 apiVersion: v1
+data:
+  config.yaml: |
+    version: 2
+    distro_name: chat
+    apis:
+    - inference
+    providers:
+      inference:
+      - provider_id: vllm
+        provider_type: remote::vllm
+        config:
+          base_url: ${env.VLLM_URL}
+          max_tokens: ${env.VLLM_MAX_TOKENS:=4096}
+      - provider_id: ${env.MAAS_URL_ORIGIN:+maas-vllm-inference-1}
+        provider_type: remote::vllm
+        config:
+          base_url: ${env.MAAS_URL_ORIGIN:=}/llm/granite-3-3-8b-instruct/v1
+          max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
+          network:
+            tls:
+              verify: true
+    storage:
+      backends:
+        kv:
+          type: kv_sqlite
+          db_path: /.llama/kv.db
+        sql:
+          type: sql_sqlite
+          db_path: /.llama/sql.db
+      stores:
+        metadata: {backend: kv, namespace: registry}
+        prompts: {backend: kv, namespace: prompts}
+        connectors: {backend: kv, namespace: connectors}
+        inference: {backend: sql, table_name: inference}
+        conversations: {backend: sql, table_name: conversations}
+    registered_resources:
+      models:
+      - model_id: granite-3-3-8b-instruct
+        provider_id: ${env.MAAS_URL_ORIGIN:+maas-vllm-inference-1}
+        model_type: llm
+        metadata:
+          display_name: granite-3-3-8b-instruct
+kind: ConfigMap
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/component: merged-config
+    app.kubernetes.io/instance: chat
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+    example.com/audit: required
+  name: chat-merged-config
+  namespace: ai
+---
+apiVersion: v1
 kind: Service
 metadata:
   labels:
@@ -97,6 +322,25 @@ spec:
     app.kubernetes.io/instance: chat
   type: ClusterIP
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+spec:
+  ports:
+  - name: http
+    port: 8080
+    targetPort: http
+  selector:
+    app.kubernetes.io/name: precast-agent
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -117,7 +361,7 @@ spec:
   template:
     metadata:
       annotations:
-        configmap.hash/user-config: de4cdf901ccb451ec1f23dcebe4770aa54a47a6abb6816bef78f029c97b6b695
+        configmap.hash/merged-config: 38b1d7d88190eb8db9afff813863b8c383e07be164cd01d6932e414144b47665
       labels:
         app: llama-stack
         app.kubernetes.io/instance: chat
@@ -193,6 +437,24 @@ spec:
           value: "8321"
         - name: OGX_PORT
           value: "8321"
+        - name: MAAS_URL
+          valueFrom:
+            configMapKeyRef:
+              key: MAAS_URL
+              name: maas
+              optional: true
+        - name: MOCK_MAAS_CLIENT
+          valueFrom:
+            configMapKeyRef:
+              key: MOCK_MAAS_CLIENT
+              name: maas
+              optional: true
+        - name: MAAS_URL_ORIGIN
+          valueFrom:
+            configMapKeyRef:
+              key: MAAS_URL_ORIGIN
+              name: maas
+              optional: true
         - name: VLLM_URL
           value: http://vllm.ai.svc:8000/v1
         image: docker.io/llamastack/distribution-starter:0.7.1
@@ -229,7 +491,7 @@ spec:
         - mountPath: /.llama
           name: lls-storage
         - mountPath: /etc/llama-stack/
-          name: user-config
+          name: merged-config
           readOnly: true
       imagePullSecrets:
       - name: registry-credentials
@@ -259,8 +521,69 @@ spec:
       - emptyDir: {}
         name: lls-storage
       - configMap:
-          name: chat-config
-        name: user-config
+          name: chat-merged-config
+        name: merged-config
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: precast-agent
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: precast-agent
+    spec:
+      containers:
+      - args:
+        - --features=maas
+        - --maas-endpoint={"namespace":"ai","name":"maas","env":"MAAS_URL","origin":true,"deployments":["chat"]}
+        env:
+        - name: GOMEMLIMIT
+          value: 128MiB
+        image: registry.example.com/precast-agent:0.1.0
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: http
+          timeoutSeconds: 5
+        name: agent
+        ports:
+        - containerPort: 8080
+          name: http
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: http
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 256Mi
+          requests:
+            cpu: 10m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: precast-agent
 ---
 apiVersion: external-secrets.io/v1
 kind: ExternalSecret

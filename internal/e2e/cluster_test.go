@@ -77,7 +77,8 @@ func TestExampleFleetIsAcceptedByEmptyClusters(t *testing.T) {
 	result, err := pipeline.Run(t.Context(), pipeline.Options{Dir: repository, ReadOnly: true})
 	require.NoError(t, err)
 	result.Close()
-	require.Empty(t, result.Findings)
+	require.Len(t, result.Findings, 1, "the one warning shows a cluster without MaaS")
+	require.Equal(t, "maas/unavailable", result.Findings[0].Rule)
 	require.Empty(t, result.Plan.Changes, "run `make generate`")
 	require.GreaterOrEqual(t, len(result.Clusters), 3)
 

@@ -23,7 +23,8 @@ type draft struct {
 	// broken holds the apps that have errors here.
 	broken map[*app]bool
 
-	valid []placedResource
+	valid   []placedResource
+	invalid []generators.Ref
 	// partial holds the invalid inputs of which a generator can still check the rest.
 	partial  []placedResource
 	features []agentNeed
@@ -52,7 +53,7 @@ func (r *Renderer) generate(cluster generators.Cluster, placements []*placement)
 	d.validate()
 
 	shared := r.template
-	shared.Cluster = cluster
+	shared.Cluster, shared.Invalid = cluster, d.invalid
 	for _, in := range d.inputs {
 		shared.Inputs = append(shared.Inputs, in.Input)
 	}
@@ -97,6 +98,7 @@ func (d *draft) validate() {
 				d.partial = append(d.partial, placedResource{resource: res, placement: p, object: object.New(checked.partial, res.node)})
 			}
 			if checked.object == nil {
+				d.invalid = append(d.invalid, res.ref())
 				continue
 			}
 			if first := seen[res.id]; first != nil {

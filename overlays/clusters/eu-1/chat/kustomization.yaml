@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
 - ../../../base/chat
 - rolebinding_ai_chat-rb.yaml
+- configmap_ai_chat-merged-config.yaml
 - externalsecret.external-secrets.io_ai_registry-credentials.yaml
 - horizontalpodautoscaler_ai_chat-hpa.yaml
 - poddisruptionbudget_ai_chat-pdb.yaml
@@ -47,6 +48,11 @@ patches:
     - op: remove
       path: /spec/replicas
     - op: add
+      path: /spec/template/metadata/annotations/configmap.hash~1merged-config
+      value: d20e6e02c5bb0eae30e302b3ca21bc896e8b136fb50016658f75d0e2ffd9a952
+    - op: remove
+      path: /spec/template/metadata/annotations/configmap.hash~1user-config
+    - op: add
       path: /spec/template/metadata/labels/example.com~1audit
       value: required
     - op: add
@@ -60,9 +66,26 @@ patches:
                   app.kubernetes.io/instance: chat
               topologyKey: kubernetes.io/hostname
             weight: 100
+    - op: add
+      path: /spec/template/spec/containers/0/env/8
+      value:
+        name: MAAS_URL
+        valueFrom:
+          configMapKeyRef:
+            key: MAAS_URL
+            name: maas
+            optional: true
+    - op: add
+      path: /spec/template/spec/containers/0/env/9
+      value:
+        name: MAAS_URL_CHECKSUM
+        value: 0891a4a60d6637f2
     - op: replace
       path: /spec/template/spec/containers/0/image
       value: mirror.eu-1.example.com/docker/llamastack/distribution-starter:0.7.1
+    - op: replace
+      path: /spec/template/spec/containers/0/volumeMounts/1/name
+      value: merged-config
     - op: add
       path: /spec/template/spec/imagePullSecrets
       value:
@@ -90,6 +113,12 @@ patches:
         maxSkew: 1
         topologyKey: kubernetes.io/hostname
         whenUnsatisfiable: ScheduleAnyway
+    - op: replace
+      path: /spec/template/spec/volumes/1/configMap/name
+      value: chat-merged-config
+    - op: replace
+      path: /spec/template/spec/volumes/1/name
+      value: merged-config
   target:
     group: apps
     kind: Deployment

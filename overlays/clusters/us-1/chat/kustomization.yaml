@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
 - ../../../base/chat
 - rolebinding_ai_chat-rb.yaml
+- configmap_ai_chat-merged-config.yaml
 - externalsecret.external-secrets.io_ai_registry-credentials.yaml
 - horizontalpodautoscaler_ai_chat-hpa.yaml
 - poddisruptionbudget_ai_chat-pdb.yaml
@@ -47,6 +48,11 @@ patches:
     - op: remove
       path: /spec/replicas
     - op: add
+      path: /spec/template/metadata/annotations/configmap.hash~1merged-config
+      value: 38b1d7d88190eb8db9afff813863b8c383e07be164cd01d6932e414144b47665
+    - op: remove
+      path: /spec/template/metadata/annotations/configmap.hash~1user-config
+    - op: add
       path: /spec/template/metadata/labels/example.com~1audit
       value: required
     - op: add
@@ -60,6 +66,36 @@ patches:
                   app.kubernetes.io/instance: chat
               topologyKey: kubernetes.io/hostname
             weight: 100
+    - op: add
+      path: /spec/template/spec/containers/0/env/8
+      value:
+        name: MAAS_URL
+        valueFrom:
+          configMapKeyRef:
+            key: MAAS_URL
+            name: maas
+            optional: true
+    - op: add
+      path: /spec/template/spec/containers/0/env/9
+      value:
+        name: MOCK_MAAS_CLIENT
+        valueFrom:
+          configMapKeyRef:
+            key: MOCK_MAAS_CLIENT
+            name: maas
+            optional: true
+    - op: add
+      path: /spec/template/spec/containers/0/env/10
+      value:
+        name: MAAS_URL_ORIGIN
+        valueFrom:
+          configMapKeyRef:
+            key: MAAS_URL_ORIGIN
+            name: maas
+            optional: true
+    - op: replace
+      path: /spec/template/spec/containers/0/volumeMounts/1/name
+      value: merged-config
     - op: add
       path: /spec/template/spec/imagePullSecrets
       value:
@@ -87,6 +123,12 @@ patches:
         maxSkew: 1
         topologyKey: kubernetes.io/hostname
         whenUnsatisfiable: ScheduleAnyway
+    - op: replace
+      path: /spec/template/spec/volumes/1/configMap/name
+      value: chat-merged-config
+    - op: replace
+      path: /spec/template/spec/volumes/1/name
+      value: merged-config
   target:
     group: apps
     kind: Deployment
