@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -75,9 +76,7 @@ func (f *evalFlags) check(args []string) error {
 	switch {
 	case len(f.policies) == 0:
 		return errors.New("name the files or folders of the policies with --policy")
-	case len(args) > 1:
-		return fmt.Errorf("unexpected argument %q: there is one FILE, and each policy path needs its own --policy", args[1])
-	case operation == admission.Delete && (f.old == "" || len(args) > 0):
+	case operation == admission.Delete && f.old == "":
 		return errors.New("a DELETE takes only --old FILE")
 	case operation != admission.Delete && len(args) == 0:
 		return errors.New("name the FILE of objects to admit, or - for standard input; to delete those in --old, add --operation DELETE")
@@ -85,7 +84,7 @@ func (f *evalFlags) check(args []string) error {
 		return errors.New("an UPDATE needs --old FILE")
 	case operation == admission.Create && f.old != "":
 		return errors.New("a CREATE takes no --old")
-	case f.old == "-" && len(args) > 0 && args[0] == "-":
+	case f.old == "-" && slices.Contains(args, "-"):
 		return errors.New("only one of FILE and --old can be standard input")
 	}
 	if err := admission.CheckKubernetes(f.input.Kubernetes); err != nil {
@@ -97,16 +96,27 @@ func (f *evalFlags) check(args []string) error {
 func (f *evalFlags) read(env *environment, args []string) (findings finding.List, err error) {
 	in := &f.input
 	in.HeldAt = finding.StartOf(f.policies[0])
-	if in.Held, findings, err = manifest.Dir(env.dir).Load(f.policies...); err != nil {
+	// Arguments before FILE are more policy paths, as a shell's glob leaves them.
+	file := ""
+	if in.Template.Operation != admission.Delete {
+		file, args = args[len(args)-1], args[:len(args)-1]
+	}
+	dir := manifest.Dir(env.dir)
+	if in.Held, findings, err = dir.Load(f.policies...); err != nil {
 		return nil, err
 	}
+	trailing, mistakes, err := dir.Load(args...)
+	if err != nil {
+		return nil, err
+	}
+	in.Held, in.Doubtful, findings = append(in.Held, trailing...), trailing, append(findings, mistakes...)
 	if f.old != "" {
 		if in.Old, err = env.readObjects(f.old, &findings); err != nil {
 			return nil, err
 		}
 	}
-	if len(args) > 0 {
-		in.Objects, err = env.readObjects(args[0], &findings)
+	if in.Template.Operation != admission.Delete {
+		in.Objects, err = env.readObjects(file, &findings)
 	}
 	return findings, err
 }

@@ -18,6 +18,8 @@ type Input struct {
 	// Held is what the cluster holds, and HeldAt is where a finding about all of it points.
 	Held   []*object.Object
 	HeldAt finding.Location
+	// Doubtful is the part of Held that may have been meant as Objects.
+	Doubtful []*object.Object
 	// Objects are sent, and Old are what they update. With no Objects, Old are deleted.
 	Objects, Old []*object.Object
 	// Template gives each request its operation, subresource and user.
@@ -64,6 +66,7 @@ func Evaluate(ctx context.Context, in Input) *Report {
 	if report.Findings.HasErrors() {
 		return report
 	}
+	report.Findings = append(report.Findings, unevaluated(in.Doubtful, cluster.Held())...)
 	if !slices.ContainsFunc(in.Held, func(o *object.Object) bool { return o.Kind == "ValidatingAdmissionPolicy" }) {
 		report.Findings = append(report.Findings, finding.NewWarning("policy/none", in.HeldAt,
 			"there is no ValidatingAdmissionPolicy under --policy", "Name the files or folders that hold the policies and their bindings."))
@@ -84,6 +87,19 @@ func Evaluate(ctx context.Context, in Input) *Report {
 		report.Results = append(report.Results, newResult(cluster, result))
 	}
 	return report
+}
+
+// unevaluated warns of the doubtful objects that have no part in any verdict.
+func unevaluated(doubtful, held []*object.Object) finding.List {
+	var findings finding.List
+	for _, o := range doubtful {
+		if !slices.Contains(held, o) {
+			findings = append(findings, finding.NewWarning("policy/not-evaluated", o.Origin.Locate("kind"),
+				o.String()+": it is taken as part of the cluster, and gets no verdict",
+				"Put all objects to admit into the one FILE, which may be a folder. For a DELETE they go under --old."))
+		}
+	}
+	return findings
 }
 
 func (in Input) requests(cluster *admission.Cluster) []admission.Request {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
 	"github.com/precast-run/precast/internal/admission"
 	"github.com/precast-run/precast/internal/catalog"
 	"github.com/precast-run/precast/internal/object"
@@ -126,7 +128,13 @@ func (x *session) play(ctx context.Context, round []int, requests []admission.Re
 }
 
 func unreplayable(request admission.Request, target admission.Target) string {
+	inPath := []string{target.Namespace, target.Resource.Version}
+	if request.Old != nil || target.Subresource != "" {
+		inPath = append(inPath, target.Name)
+	}
 	switch {
+	case slices.ContainsFunc(inPath, func(name string) bool { return len(content.IsPathSegmentName(name)) > 0 }):
+		return "its name, namespace or version cannot be part of a URL"
 	case target.Subresource == "proxy":
 		return "a proxy request has no dry run"
 	case request.Old != nil && request.Old.Kind == "Namespace" && isTerminating(request.Old):
@@ -191,7 +199,7 @@ func versionsOf(kind catalog.Kind, objects []*object.Object) []any {
 
 type fields = map[string]any
 
-func newObject(apiVersion, kind, namespace, name string, content fields) *object.Object {
-	content["apiVersion"], content["kind"], content["metadata"] = apiVersion, kind, fields{"name": name, "namespace": namespace}
-	return object.New(content, nil)
+func newObject(apiVersion, kind, namespace, name string, body fields) *object.Object {
+	body["apiVersion"], body["kind"], body["metadata"] = apiVersion, kind, fields{"name": name, "namespace": namespace}
+	return object.New(body, nil)
 }

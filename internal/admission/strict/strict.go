@@ -120,11 +120,11 @@ func (c *checker) checkStruct(value any, t reflect.Type, path string) {
 
 // formats words what the types that decode themselves want.
 var formats = map[string]string{
-	"Quantity":    "a quantity, such as 500m, 2 or 1Gi",
+	"Quantity":    "a quantity (such as 500m, 2 or 1Gi)",
 	"IntOrString": "a whole number of 32 bits or a string",
-	"Time":        "a time, such as 2030-01-02T15:04:05Z",
-	"MicroTime":   "a time, such as 2030-01-02T15:04:05.000000Z",
-	"Duration":    "a duration, such as 90s",
+	"Time":        "a time (such as 2030-01-02T15:04:05Z)",
+	"MicroTime":   "a time (such as 2030-01-02T15:04:05.000000Z)",
+	"Duration":    "a duration (such as 90s)",
 }
 
 func (c *checker) checkUnmarshaler(value any, t reflect.Type, path string) {

@@ -431,3 +431,21 @@ rule: {resources: [geese]}
 policy: {validations: [{expression: "object.spec.anything == 1"}]}
 object: {apiVersion: farm.example.com/v1, kind: Goose, spec: {anything: 1}}
 expect: {verdict: allow}
+---
+name: absent-fields
+policy:
+  validations:
+  - expression: request.subResource == ''
+  - expression: request.userInfo.groups[9] == ''
+  - expression: namespaceObject.metadata.labels['a'] == ''
+  - expression: oldObject.metadata.name == ''
+  - expression: "!has(request.userInfo.extra) && !has(object.metadata.resourceVersion) && !has(object.metadata.generation)"
+bindings: [{validationActions: [Warn]}]
+object: {}
+expect:
+  verdict: allow
+  warnings:
+  - "expression 'request.subResource == ''' resulted in error: no such key: subResource"
+  - "expression 'request.userInfo.groups[9] == ''' resulted in error: index out of bounds: 9"
+  - "expression 'namespaceObject.metadata.labels['a'] == ''' resulted in error: no such key: a"
+  - "expression 'oldObject.metadata.name == ''' resulted in error: no such key: metadata"

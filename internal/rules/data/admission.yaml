@@ -42,3 +42,5 @@ policytest/no-tests: >-
   A run of `precast policy test` found no test to run. It fails, so that a wrong path or filter cannot pass for success.
 policytest/coverage: >-
   With --require-coverage, each validation must be seen both to pass and to fail.
+policy/not-evaluated: >-
+  `precast policy eval` admits the objects in its last argument. Those in earlier arguments count as more --policy paths.
