@@ -14,8 +14,6 @@ jobs:
       run:
         working-directory: {{scalar .}}
 {{- end}}
-    env:
-      BASE: {{"${{ github.event.pull_request.base.sha }}"}}
     steps:
     - uses: actions/checkout@v5
       with:
@@ -30,8 +28,8 @@ jobs:
         install-only: "true"
 
     - name: Check the inputs and the generated files
-      run: precast check --base "$BASE" -o github
+      run: precast check --base "origin/$GITHUB_BASE_REF" -o github
 
     - name: Show what changes in the fleet
       if: {{"${{ !cancelled() }}"}}
-      run: precast diff --base "$BASE" -o markdown >> "$GITHUB_STEP_SUMMARY"
+      run: precast diff --base "origin/$GITHUB_BASE_REF" -o markdown >> "$GITHUB_STEP_SUMMARY"

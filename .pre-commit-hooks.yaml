@@ -1,0 +1,17 @@
+# precast is not published yet: give pre-commit the path or URL of your own copy as `repo`.
+# Any file may be an input, and a removed one counts too, so the hooks always run.
+- id: precast-check
+  name: precast check
+  description: Fail if the inputs have errors or the generated files are out of date. Builds precast from this repository.
+  language: golang
+  entry: precast check
+  pass_filenames: false
+  always_run: true
+
+- id: precast-check-system
+  name: precast check
+  description: The same, with the precast on your PATH.
+  language: system
+  entry: precast check
+  pass_filenames: false
+  always_run: true

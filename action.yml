@@ -1,0 +1,79 @@
+name: precast
+description: Check a precast project, and show what a pull request changes in the fleet.
+
+inputs:
+  directory:
+    description: The folder that holds precast.yaml.
+    default: "."
+  base:
+    description: The Git ref to compare with. It must have been fetched, as actions/checkout does with fetch-depth 0.
+    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha }}
+  strict:
+    description: Whether warnings fail the check.
+    default: "false"
+  fail-on:
+    description: Set it to destructive to fail on a change that loses state or widens access.
+    default: ""
+  install-only:
+    description: Whether to put precast on PATH and run nothing.
+    default: "false"
+
+# precast has no published binaries, so the action builds the source that it came with.
+# That works from any copy of the repository, and the program is cached by that source.
+runs:
+  using: composite
+  steps:
+  - name: Identify the source
+    id: source
+    shell: bash
+    run: |
+      cd "$GITHUB_ACTION_PATH"
+      digest=$(find go.mod go.sum cmd generators internal lock policies schemas -type f -exec shasum -a 256 {} + | LC_ALL=C sort | shasum -a 256)
+      echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
+      echo "$RUNNER_TEMP/precast" >> "$GITHUB_PATH"
+
+  - name: Restore precast
+    id: cache
+    uses: actions/cache/restore@v4
+    with:
+      path: ${{ runner.temp }}/precast
+      key: precast-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+
+  - name: Set up Go
+    if: steps.cache.outputs.cache-hit != 'true'
+    uses: actions/setup-go@v6
+    with:
+      go-version: stable
+      cache: false
+
+  - name: Build precast
+    if: steps.cache.outputs.cache-hit != 'true'
+    shell: bash
+    run: CGO_ENABLED=0 go build -C "$GITHUB_ACTION_PATH" -trimpath -buildvcs=false -o "$RUNNER_TEMP/precast/precast" ./cmd/precast
+
+  # Saved here and not after the job, which a failed check would skip.
+  - name: Save precast
+    if: steps.cache.outputs.cache-hit != 'true'
+    uses: actions/cache/save@v4
+    with:
+      path: ${{ runner.temp }}/precast
+      key: ${{ steps.cache.outputs.cache-primary-key }}
+
+  - name: Review the project
+    if: inputs.install-only != 'true'
+    shell: bash
+    env:
+      DIRECTORY: ${{ inputs.directory }}
+      BASE: ${{ inputs.base }}
+      STRICT: ${{ inputs.strict }}
+      FAIL_ON: ${{ inputs.fail-on }}
+    run: |
+      # The diff is worth reading even when the check fails.
+      status=0
+      precast --directory="$DIRECTORY" check --strict="$STRICT" ${BASE:+"--base=$BASE"} -o github || status=$?
+      if [ -n "$BASE" ]; then
+        precast --directory="$DIRECTORY" diff --base="$BASE" ${FAIL_ON:+"--fail-on=$FAIL_ON"} -o markdown >> "$GITHUB_STEP_SUMMARY" || status=$?
+      else
+        echo "::notice::No base is known for this event, so changes were not compared. Set the input base."
+      fi
+      exit "$status"
