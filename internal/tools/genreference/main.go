@@ -1,0 +1,46 @@
+// Command genreference writes the manual's reference into a folder.
+package main
+
+import (
+	"bytes"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/precast-run/precast/internal/cli"
+	"github.com/precast-run/precast/internal/reference"
+)
+
+func main() {
+	if len(os.Args) != 2 {
+		log.Fatal("usage: genreference FOLDER")
+	}
+	if err := write(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func write(dir string) error {
+	pages, err := reference.Pages(cli.Commands())
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	// The page of a kind that is gone must go too.
+	existing, _ := filepath.Glob(filepath.Join(dir, "*.md"))
+	for _, name := range existing {
+		if content, _ := os.ReadFile(name); bytes.HasPrefix(content, []byte(reference.Header)) {
+			if err := os.Remove(name); err != nil {
+				return err
+			}
+		}
+	}
+	for name, content := range pages {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
