@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-run/precast/internal/document"
+)
+
+func parseFile(t *testing.T, name string) *document.Node {
+	t.Helper()
+	content, err := os.ReadFile(name)
+	require.NoError(t, err)
+	documents, findings := document.Parse(name, content)
+	require.Empty(t, findings)
+	return documents[0]
+}
+
+// pullRequest returns a shell in a runner's checkout of a change that has not been rendered.
+func pullRequest(t *testing.T) *shell {
+	t.Helper()
+	s := newShell(t)
+	s.mustRun(`
+precast init
+precast render
+git init --quiet
+git add --all
+git commit --quiet --message Start
+git update-ref refs/remotes/origin/main HEAD
+export GITHUB_BASE_REF=main GITHUB_STEP_SUMMARY=$HOME/summary`)
+	s.edit("precast.yaml", "-          replicas: 2\n+          replicas: 3\n")
+	return s
+}
+
+func TestTheWorkflowOfANewProjectReviewsAPullRequest(t *testing.T) {
+	t.Parallel()
+	s := pullRequest(t)
+	var scripts []string
+	for _, step := range parseFile(t, filepath.Join(s.home, "work/.github/workflows/precast.yaml")).Elements("jobs", "review", "steps") {
+		if script := step.Text("run"); script != "" {
+			scripts = append(scripts, script)
+		}
+		if strings.HasPrefix(step.Text("uses"), "precast-run/") {
+			for _, given := range step.Get("with").Fields {
+				assert.NotNil(t, parseFile(t, "../../action.yml").Get("inputs", given.Key), "the action has no input %s", given.Key)
+			}
+		}
+	}
+	require.Len(t, scripts, 2)
+
+	out, err := s.run(scripts[0])
+	require.Error(t, err)
+	assert.Contains(t, out, "::error file=golden/prod.yaml,")
+
+	s.mustRun("precast render\ngit commit --quiet --all --message Scale\n" + strings.Join(scripts, "\n"))
+	assert.Contains(t, s.mustRun(`cat "$GITHUB_STEP_SUMMARY"`), "spec.replicas")
+}
+
+func TestTheAction(t *testing.T) {
+	t.Parallel()
+	steps := map[string]string{}
+	for _, step := range parseFile(t, "../../action.yml").Elements("runs", "steps") {
+		steps[step.Text("name")] = step.Text("run")
+	}
+	s, review := pullRequest(t), steps["Review the project"]
+
+	s.mustRun(`export GITHUB_ACTION_PATH=$CHECKOUT GITHUB_OUTPUT=$HOME/output GITHUB_PATH=$HOME/path RUNNER_TEMP=$HOME
+(` + steps["Identify the source"] + `)`)
+	assert.Regexp(t, "^digest=[0-9a-f]{64}\n$", s.mustRun(`cat "$GITHUB_OUTPUT"`))
+
+	// A failed check still shows the diff.
+	s.mustRun("export DIRECTORY=. BASE=origin/main STRICT=true FAIL_ON=")
+	out, err := s.run(review)
+	require.Error(t, err)
+	assert.Contains(t, out, "::error file=golden/prod.yaml,")
+	assert.Contains(t, s.mustRun(`cat "$GITHUB_STEP_SUMMARY"`), "spec.replicas")
+
+	s.mustRun("rm apps/chat/namespace.yaml\nprecast render\n" + review)
+	s.mustRun("export FAIL_ON=destructive")
+	_, err = s.run(review)
+	require.Error(t, err)
+
+	assert.Contains(t, s.mustRun("export BASE=\n"+review), "::notice::No base")
+}
+
+func TestThePreCommitHooksFailOnDrift(t *testing.T) {
+	t.Parallel()
+	s, hooks := pullRequest(t), parseFile(t, "../../.pre-commit-hooks.yaml").Items
+	require.NotEmpty(t, hooks)
+	for _, hook := range hooks {
+		out, err := s.run(hook.Text("entry"))
+		require.Error(t, err)
+		assert.Contains(t, out, "drift/changed")
+	}
+}
