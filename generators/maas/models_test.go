@@ -3,6 +3,7 @@ package maas_test
 import (
 	"cmp"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +14,8 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/maasconfig"
 	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/pipeline"
+	"github.com/precast-run/precast/lock"
 	resolver "github.com/precast-run/precast/maas"
 )
 
@@ -97,4 +100,20 @@ func TestTwoEndpointsGiveOneServerDistinctProviders(t *testing.T) {
 	r := render(t, known, endpoint("first", "env: FIRST_URL, "+twoModels), endpoint("maas", consumers+"models: [{id: granite, path: /g}]"))
 	require.Empty(t, r.problems())
 	assert.Equal(t, map[string]string{"maas-vllm-inference-3/granite": "https://maas.apps.example.com/g/v1"}, r.served(r.data()))
+}
+
+func TestModelsGoIntoTheImagesOwnConfig(t *testing.T) {
+	documents := []string{endpoint("maas", twoModels), strings.Replace(workloads, "    userConfig: {configMapName: chat-config}\n", "", 1)}
+	files := pipeline.Files{Cluster: known}
+	assert.Equal(t, []string{"error lock/missing-entry spec.server.distribution.image"}, renderFiles(t, files, documents...).problems())
+
+	files.Lock = &lock.File{Images: map[string]lock.Image{"example.com/stack:1.0": {
+		Digest: "sha256:" + strings.Repeat("a", 64),
+		Distribution: []lock.Distribution{{
+			Platforms: []string{"linux/amd64"}, Config: &lock.Config{Path: "/app/config.yaml", Text: "version: 2\ndistro_name: stack\nproviders: {}\n"},
+		}},
+	}}}
+	r := renderFiles(t, files, documents...)
+	require.Empty(t, r.problems())
+	assert.Equal(t, bothAt("https://maas.apps.example.com"), r.served(r.data()))
 }

@@ -72,10 +72,14 @@ type rendered struct {
 
 func render(t *testing.T, cluster generators.Cluster, documents ...string) rendered {
 	t.Helper()
-	objects, findings, err := pipeline.Files{
-		Files:     []input.File{{Name: "maas.yaml", Data: []byte(strings.Join(documents, "---\n"))}, {Name: "workloads.yaml", Data: []byte(workloads)}},
-		Namespace: "ai", AgentImage: "example.com/precast-agent:1.0", Cluster: cluster,
-	}.Render(t.Context())
+	return renderFiles(t, pipeline.Files{Cluster: cluster}, append(documents, workloads)...)
+}
+
+func renderFiles(t *testing.T, files pipeline.Files, documents ...string) rendered {
+	t.Helper()
+	files.Files = []input.File{{Name: "inputs.yaml", Data: []byte(strings.Join(documents, "---\n"))}}
+	files.Namespace, files.AgentImage = "ai", "example.com/precast-agent:1.0"
+	objects, findings, err := files.Render(t.Context())
 	require.NoError(t, err)
 	return rendered{t, objects, findings}
 }

@@ -42,7 +42,7 @@ func TestAgent(t *testing.T) {
 		{"each failure has its reason, and the agent recovers", failuresAndRecovery},
 		{"a restart of the agent restarts no consumer", agentRestart},
 		{"a failed lookup keeps the value, across a restart too", failedLookup},
-		{"the answer is cached", cachedAnswer},
+		{"a failure is retried long before the interval is over, and an answer is cached", cachedAnswer},
 		{"an edited or deleted ConfigMap is put back", repair},
 		{"a refused restart is made up for", refusedRestart},
 		{"a URL beats the domain", explicitURL},
@@ -132,12 +132,15 @@ func failedLookup(t *testing.T, c *cluster) {
 }
 
 func cachedAnswer(t *testing.T, c *cluster) {
+	ingresstest.Delete(t, c.Server)
 	p := c.start(t, "--maas-interval=1h")
 	p.leads(t)
+	p.settle(t)
+	ingresstest.SetDomain(t, c.Server, "b.example.com")
 	for range 10 {
 		p.reports(t, found("b.example.com", ""))
 	}
-	assert.Equal(t, []string{`precast_maas_lookups_total{result="Found"} 1`}, p.metric(t, "precast_maas_lookups_total"))
+	assert.Contains(t, p.metric(t, "precast_maas_lookups_total"), `precast_maas_lookups_total{result="Found"} 1`)
 }
 
 func repair(t *testing.T, c *cluster) {
