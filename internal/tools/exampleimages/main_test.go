@@ -1,0 +1,49 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-run/precast/internal/imagesource"
+	"github.com/precast-run/precast/internal/inspect"
+	"github.com/precast-run/precast/internal/lockfile"
+	"github.com/precast-run/precast/internal/providerimage"
+)
+
+// Digests are not compared: they depend on the version of Go that compiles cp and compresses the layers.
+func TestTheLockHoldsWhatTheRepositoryBuilds(t *testing.T) {
+	const remedy = "run `make example-images`"
+	t.Chdir("../../..")
+	dir := t.TempDir()
+	require.NoError(t, prepare(dir))
+	committed, findings := lockfile.Read(lockfile.Name, lockfile.Name)
+	require.Empty(t, findings)
+	find := func(name string) *imagesource.Image {
+		image, err := new(imagesource.Finder).FindGiven(t.Context(), "./"+name, dir, dir)
+		require.NoError(t, err)
+		return image
+	}
+
+	variants, err := find("images").Variants(nil)
+	require.NoError(t, err)
+	distribution, err := inspect.Distribution(t.Context(), inspect.NewReader(dir), variants)
+	require.NoError(t, err)
+	assert.Equal(t, committed.Image(distributionImage).Distribution, distribution, remedy)
+
+	source, findings, err := providerimage.ReadSource(filepath.Join(dir, "keyword-guard"), "keyword-guard")
+	require.NoError(t, err)
+	require.Empty(t, findings)
+	index, err := source.Build(find("base"), nil)
+	require.NoError(t, err)
+	built, err := imagesource.OfIndex(index)
+	require.NoError(t, err)
+	variants, err = built.Variants(nil)
+	require.NoError(t, err)
+	content, problems, err := inspect.Provider(t.Context(), inspect.NewReader(dir), variants)
+	require.NoError(t, err)
+	require.Empty(t, problems)
+	assert.Equal(t, committed.Image("registry.example.com/precast/keyword-guard:0.1.0").Provider, content, remedy)
+}
