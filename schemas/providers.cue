@@ -4,40 +4,40 @@ import "strings"
 
 #ExternalProviders: {
 	// Providers of inference.
-	inference?: [...#ExternalProvider]
+	inference?: #ExternalProviderList
 	// Providers of safety shields.
-	safety?: [...#ExternalProvider]
+	safety?: #ExternalProviderList
 	// Providers of agents, on servers before 0.7.
-	agents?: [...#ExternalProvider]
+	agents?: #ExternalProviderList
 	// Providers of vector stores.
-	vectorIo?: [...#ExternalProvider]
+	vectorIo?: #ExternalProviderList
 	// Providers of datasets, on servers before 0.8.
-	datasetIo?: [...#ExternalProvider]
+	datasetIo?: #ExternalProviderList
 	// Providers of scoring, on servers before 0.8.
-	scoring?: [...#ExternalProvider]
+	scoring?: #ExternalProviderList
 	// Providers of evaluation, on servers before 0.8.
-	eval?: [...#ExternalProvider]
+	eval?: #ExternalProviderList
 	// Providers of tools.
-	toolRuntime?: [...#ExternalProvider]
+	toolRuntime?: #ExternalProviderList
 	// Providers of post-training, on servers before 0.7.
-	postTraining?: [...#ExternalProvider]
+	postTraining?: #ExternalProviderList
 	// Providers of file storage.
-	files?: [...#ExternalProvider]
+	files?: #ExternalProviderList
 	// Providers of batches.
-	batches?: [...#ExternalProvider]
+	batches?: #ExternalProviderList
 	// Providers of file processing.
-	fileProcessors?: [...#ExternalProvider]
+	fileProcessors?: #ExternalProviderList
 	// Providers of responses, on servers from 0.7.
-	responses?: [...#ExternalProvider]
+	responses?: #ExternalProviderList
 	// Providers of the messages API.
-	messages?: [...#ExternalProvider]
+	messages?: #ExternalProviderList
 	// Providers of the interactions API.
-	interactions?: [...#ExternalProvider]
+	interactions?: #ExternalProviderList
 	// Providers of telemetry, on servers before 0.4.
-	telemetry?: [...#ExternalProvider]
+	telemetry?: #ExternalProviderList
 }
 
-#ExternalProvider: {
+#ExternalProviderList: [...{
 	@refuse("providerType provider_type module", "The image declares the provider's type and module, in its lls-provider-spec.yaml. Remove the field.")
 
 	// The provider's id in the server's config. It replaces a provider of that id in the same API.
@@ -48,6 +48,6 @@ import "strings"
 	imagePullPolicy: *"IfNotPresent" | "Always" | "Never"
 	// The provider's own settings. The server replaces ${env.NAME} in them.
 	config?: {...}
-}
+}]
 
 #ProviderID: =~"^[a-z0-9]([-_a-z0-9]*[a-z0-9])?$" & strings.MaxRunes(128) @hint("Use at most 128 lower-case letters, digits, hyphens and underscores, with a letter or digit at each end.")

@@ -30,6 +30,9 @@ func (b *builder) externals() []external {
 	lists := b.server.ExternalProviders.bySection()
 	for _, api := range provider.APIs {
 		for i, given := range lists[api.Section] {
+			if given.ProviderID == "" || given.Image == "" {
+				continue // the schema has reported it
+			}
 			e := external{given, api.Section, item(providersPath+"."+api.Section, i)}
 			if first := slices.IndexFunc(all, func(other external) bool { return other.ProviderID == e.ProviderID }); first >= 0 {
 				b.reportDuplicate(all[first], e)

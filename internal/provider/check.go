@@ -235,7 +235,10 @@ func (c *checker) install(platform string, plan *Plan) {
 	}
 	wheels, failures := pyresolve.Resolve(request)
 	for _, failure := range failures {
-		c.report(c.explain(failure, request))
+		// Whichever distribution it will be, it has the server.
+		if request.Installed != nil || failure.Reason != pyresolve.Unsatisfied || !slices.Contains(ServerPackages, failure.Package) {
+			c.report(c.explain(failure, request))
+		}
 	}
 	c.checkFiles(wheels, failures, request)
 	pins := make([]string, len(wheels))

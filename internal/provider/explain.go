@@ -74,7 +74,7 @@ func (c *checker) explainUnsatisfied(p *Problem, demand *pyresolve.Demand, reque
 
 func (c *checker) demandLine(demand *pyresolve.Demand) string {
 	if demand.By == "" {
-		return fmt.Sprintf("%s is %s %s", c.owner(demand.Owner), demand.Name, strings.TrimPrefix(demand.Specifier.String(), "==="))
+		return fmt.Sprintf("the package of %s is %s %s", c.owner(demand.Owner), demand.Name, strings.TrimPrefix(demand.Specifier.String(), "==="))
 	}
 	return fmt.Sprintf("%s (for %s) depends on %s", demand.By, c.owner(demand.Owner), demand)
 }

@@ -67,12 +67,12 @@ func (c *Config) era() era {
 
 // vllmConfig turns verification on outright: the usual variable is often set to false for another endpoint.
 func (e era) vllmConfig(url string, position int) map[string]any {
-	config := map[string]any{}
+	// With no token, servers before 0.6 list the endpoint's models at start-up, and stop if it refuses.
+	config := map[string]any{"api_token": fmt.Sprintf("${env.VLLM_API_TOKEN_%d:=fake}", position)}
 	if e.baseURL {
 		config["base_url"], config["max_tokens"] = url, fmt.Sprintf("${env.VLLM_MAX_TOKENS_%d:=4096}", position)
 	} else {
 		config["url"], config["max_tokens"] = url, "${env.VLLM_MAX_TOKENS:=4096}"
-		config["api_token"] = fmt.Sprintf("${env.VLLM_API_TOKEN_%d:=fake}", position)
 	}
 	if e.networkTLS {
 		config["network"] = map[string]any{"tls": map[string]any{"verify": true}}

@@ -58,12 +58,10 @@ func collectProviders(ctx context.Context, cluster Cluster) ([]row, error) {
 	const serverLabel = "app.kubernetes.io/instance"
 	var pods corev1.PodList
 	var deployments appsv1.DeploymentList
-	if err := cluster.Client.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels{"app": "llama-stack"}); err != nil {
-		return nil, err
-	}
-	if err := cluster.Client.List(ctx, &deployments, client.InNamespace(cluster.Namespace),
-		client.MatchingLabels{"app.kubernetes.io/part-of": "llama-stack"}); err != nil {
-		return nil, err
+	for _, list := range []client.ObjectList{&pods, &deployments} {
+		if err := cluster.Client.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{"app": "llama-stack"}); err != nil {
+			return nil, err
+		}
 	}
 	var found []providerRow
 	hasPod := map[client.ObjectKey]bool{}

@@ -111,7 +111,7 @@ class Installer:
 
     def install(self) -> None:
         broken_before = self.broken_requirements(self.env)
-        packages = self.resolve(broken_before=bool(broken_before))
+        packages = self.resolve({normal_name(line.partition(" ")[0]) for line in broken_before})
         # With --target pip overlooks what is installed, so it must not resolve again.
         result = self.pip_install("--no-deps", f"--target={self.target}", *packages)
         if result.returncode:
@@ -122,7 +122,7 @@ class Installer:
         (self.volume / "installed-packages.txt").write_text("".join(f"{package}\n" for package in packages))
         print("Installed", ", ".join(packages))
 
-    def resolve(self, *, broken_before: bool) -> list[str]:
+    def resolve(self, broken_packages: set[str]) -> list[str]:
         """Resolves all providers at once, held to the versions that the render chose."""
         pins: list[str] | None = self.plan["pins"].get(platform.machine())
         if pins is None:
@@ -136,7 +136,7 @@ class Installer:
         constraints.write_text("\n".join(pins))
         wanted = {provider.package for provider in self.providers}
         result = self.pip_install("--dry-run", f"--report={report}", f"--constraint={constraints}", *sorted(wanted))
-        if result.returncode and broken_before:
+        if result.returncode and broken_packages & names_in(pip_error(result.stdout)):
             # pip cannot resolve over packages that already disagree. The check after the install still applies.
             print("The image's own packages have unmet requirements; installing the versions that the render chose.")
             return pins
@@ -146,9 +146,8 @@ class Installer:
         return sorted(wanted | {f"{normal_name(metadata['name'])}=={metadata['version']}" for metadata in found})
 
     def pip_failure(self, headline: str, output: str) -> Report:
-        cause = output[max(output.find("ERROR"), 0) :].partition("To fix this")[0]
-        words = {normal_name(word) for word in re.findall(r"[\w.-]*\w", cause)}
-        named = [provider for provider in self.providers if provider.package.partition("==")[0] in words]
+        cause = pip_error(output)
+        named = [provider for provider in self.providers if provider.package.partition("==")[0] in names_in(cause)]
         return Report(
             f"ERROR: {headline}",
             named or self.providers,
@@ -178,6 +177,15 @@ def find_pip() -> list[str]:
             for wheel in Path(folder).glob("pip-*.whl"):
                 return [str(wheel / "pip")]
     return ["-m", "pip"]
+
+
+def pip_error(output: str) -> str:
+    """Returns pip's output without the progress before the error, or the advice after it."""
+    return output[max(output.find("ERROR"), 0) :].partition("To fix this")[0]
+
+
+def names_in(text: str) -> set[str]:
+    return {normal_name(word) for word in re.findall(r"[\w.-]*\w", text)}
 
 
 def normal_name(name: str) -> str:
@@ -261,7 +269,7 @@ def main() -> int:
         reports = run(args)
     except Report as failure:
         reports = [failure]
-    except Exception:
+    except Exception:  # noqa: BLE001 - any failure must reach the termination log
         resolution = "Check that the pod's volumes are writable and have room."
         reports = [Report("ERROR: Cannot install the external providers", [], traceback.format_exc(), resolution)]
 

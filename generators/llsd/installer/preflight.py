@@ -40,7 +40,9 @@ def load(provider: dict[str, str], absent_apis: list[str]) -> dict[str, str]:
     spec = importlib.import_module(provider["module"] + ".provider").get_provider_spec()
     if isinstance(spec, list):
         spec = choose(spec, provider["type"], provider["api"])
-    if missing := [name for name in ("api", "provider_type", "module", "config_class") if not getattr(spec, name, None)]:
+    if missing := [
+        name for name in ("api", "provider_type", "module", "config_class") if not getattr(spec, name, None)
+    ]:
         raise SpecError(
             f"get_provider_spec() returns a {type(spec).__name__} with no {', '.join(missing)}",
             "Return an InlineProviderSpec or a RemoteProviderSpec that sets them, and rebuild the image.",
@@ -77,7 +79,7 @@ def main() -> None:
                 result = load(provider, plan["absentAPIs"])
             except SpecError as error:
                 result = {"error": error.args[0], "resolution": error.args[1]}
-            except (Exception, SystemExit) as error:
+            except (Exception, SystemExit) as error:  # noqa: BLE001 - a provider may raise anything
                 traceback.print_exc()
                 place = traceback.extract_tb(error.__traceback__)[-1]
                 result = {"error": f"{type(error).__name__}: {error}\nin {place.filename}, line {place.lineno}"}
