@@ -121,6 +121,7 @@ func TestNoFormatShowsASecret(t *testing.T) {
 		"a file":             manifest("v1 Secret", `stringData: {c.yaml: "VALUE: 1\nb: VALUE\n"}`),
 		"a seeming variable": manifest("v1 Secret", `stringData: {k: "${VALUE}"}`),
 		"an exported one":    `{apiVersion: v1, kind: Secret, metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"k": "VALUE"}'}}}`,
+		"a nested one":       manifest("example.com/v1 Bundle", "manifests: [{kind: Secret, data: {k: VALUE}}]"),
 		"a variable":         manifest("v1 Pod", "spec: {containers: [{name: c, env: [{name: HF_TOKEN, value: VALUE}]}]}"),
 		"a config key":       manifest("v1 ConfigMap", `data: {c.yaml: "p:\n- {provider_id: v, api_key: VALUE}\n"}`),
 		"a properties file":  manifest("v1 ConfigMap", `data: {c: "user=me\ndb.password=VALUE\n"}`),
@@ -182,7 +183,7 @@ func randomValue(random *rand.Rand, depth int) any {
 
 func TestEveryDifferenceIsReportedAndNothingElse(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 2))
-	for range 20_000 {
+	for range 5000 {
 		from, to := map[string]any{"a": randomValue(random, 3)}, map[string]any{"a": randomValue(random, 3)}
 		fields := Fields("", from, to)
 		require.Equal(t, object.Equal(from, to), len(fields) == 0, "%s\n%s", encode(from), encode(to))

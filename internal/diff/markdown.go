@@ -19,6 +19,7 @@ const (
 	// countRoom is kept for saying what is left out.
 	countRoom     = 200
 	maxLineWidth  = 240
+	maxCodeWidth  = 1500
 	maxEntryLines = 60
 	maxNames      = 20
 )
@@ -74,7 +75,7 @@ func (r *Report) heading(e *Entry) string {
 	if marks := e.marks(); marks != "" {
 		heading += " (" + marks + ")"
 	}
-	return heading + "\n\nClusters: " + span(r.where(e.Clusters, maxNames)) + "\n\n"
+	return heading + "\n\nClusters: " + code(r.where(e.Clusters, maxNames)) + "\n\n"
 }
 
 func (r *Report) waiverList() string {
@@ -84,7 +85,7 @@ func (r *Report) waiverList() string {
 	var b strings.Builder
 	b.WriteString("### Waivers in force\n\n")
 	for i, w := range r.Waivers {
-		line := "- " + span(shorten(r.describe(w, 5), 4*maxLineWidth)) + "\n"
+		line := "- " + code(r.describe(w, 5)) + "\n"
 		if b.Len()+len(line) > maxWaiverBytes {
 			fmt.Fprintf(&b, "- and %d more, which `precast diff` lists\n", len(r.Waivers)-i)
 			break
@@ -94,14 +95,9 @@ func (r *Report) waiverList() string {
 	return b.String()
 }
 
-// A user's text goes only into code, where Markdown, HTML and mentions mean nothing.
-
+// code and fenced hold all of a user's text, as Markdown, HTML and mentions mean nothing there.
 func code(text string) string {
-	return span(shorten(text, 4*maxLineWidth))
-}
-
-func span(text string) string {
-	text = finding.Printable(text)
+	text = shorten(finding.Printable(text), maxCodeWidth)
 	if !strings.Contains(text, "`") {
 		return "`" + text + "`"
 	}
@@ -115,7 +111,7 @@ func fenced(lines []string) string {
 	}
 	lines = slices.Clone(cut(lines, maxEntryLines))
 	for i, line := range lines {
-		lines[i] = finding.Printable(shorten(line, maxLineWidth))
+		lines[i] = shorten(finding.Printable(line), maxLineWidth)
 	}
 	text := strings.Join(lines, "\n")
 	fence := fenceFor(text, "```")

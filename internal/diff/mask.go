@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/precast-run/precast/internal/document"
@@ -62,6 +63,8 @@ func (p place) child(key string, sides ...map[string]any) place {
 	case p.secrecy == inSecret && (key == "data" || key == "stringData" || strings.HasSuffix(key, "/last-applied-configuration")):
 		child.secrecy = secret
 	case p.secrecy == secret:
+	case (key == "data" || key == "stringData") && slices.ContainsFunc(sides, isSecret):
+		child.secrecy = secret
 	case p.secrecy >= freeForm && isCredential(key):
 		child.secrecy = suspect
 	case p.secrecy == suspect:
@@ -76,6 +79,11 @@ func (p place) child(key string, sides ...map[string]any) place {
 		child.secrecy = freeForm
 	}
 	return child
+}
+
+// isSecret finds a Secret that another object carries, as a ManifestWork does.
+func isSecret(m map[string]any) bool {
+	return m["kind"] == "Secret"
 }
 
 func (p place) item(name any) place {
