@@ -38,9 +38,13 @@ func GenerateConfig(ctx *generators.Context, in *Config) generators.Result {
 	return result
 }
 
+func isConfig(ref generators.Ref) bool {
+	return ref.Group == "precast.run" && ref.Kind == "ArchitectureConfig"
+}
+
 func configsOf(ctx *generators.Context) (configs []generators.Input) {
 	for _, in := range ctx.Inputs {
-		if in.Group == "precast.run" && in.Kind == "ArchitectureConfig" {
+		if isConfig(in.Ref) {
 			configs = append(configs, in)
 		}
 	}

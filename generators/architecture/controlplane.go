@@ -49,8 +49,11 @@ func GenerateControlPlane(ctx *generators.Context, in *ManagedControlPlane) gene
 	result.Add(self, generators.Trace{Output: "metadata", Input: "metadata"}, generators.Trace{Output: "spec", Input: "spec"})
 
 	components := componentsOf(in.Spec)
-	for _, c := range components {
-		predict(&result, in, c, config.Spec)
+	// A config with errors says nothing about versions, and its own findings already fail the render.
+	if !slices.ContainsFunc(ctx.Invalid, isConfig) {
+		for _, c := range components {
+			predict(&result, in, c, config.Spec)
+		}
 	}
 	warnOfIdleLabels(&result, in, components)
 	return result
