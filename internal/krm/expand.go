@@ -73,7 +73,7 @@ func (e *Expansion) replace(selected *selection, objects []*object.Object) {
 			others[input.IDOf(it.Node)] = it
 		}
 	}
-	made := map[*item][]*item{}
+	made, slots := map[*item][]*item{}, e.List.freeSlots()
 	for _, o := range objects {
 		at := o.Origin.Locate("")
 		from := e.List.named(at.File)
@@ -89,7 +89,7 @@ func (e *Expansion) replace(selected *selection, objects []*object.Object) {
 		if !selected.inputs[from] {
 			from = selected.first
 		}
-		made[from] = append(made[from], from.derive(o))
+		made[from] = append(made[from], slots.place(o, from, len(made[from]) == 0))
 	}
 	expanded := &List{config: e.List.config}
 	for _, it := range e.List.items {
@@ -118,14 +118,4 @@ func (e *Expansion) checkLeftAlone(rendered, shown *object.Object) {
 			return
 		}
 	}
-}
-
-// derive returns an item for a generated object, which goes to the file of its input.
-func (it *item) derive(o *object.Object) *item {
-	for _, key := range pathAnnotations {
-		if path := it.annotation(key); path != "" {
-			o = o.With(object.Set(o.Content, path, "metadata", "annotations", key))
-		}
-	}
-	return &item{Node: it.Node, name: it.name, source: sourceOf(o)}
 }

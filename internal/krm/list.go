@@ -22,9 +22,6 @@ const (
 	ruleList       = "fn/resource-list"
 )
 
-// pathAnnotations name the file that an item came from and is written back to.
-var pathAnnotations = []string{"internal.config.kubernetes.io/path", "config.kubernetes.io/path"}
-
 // List is a ResourceList on its way through the function.
 type List struct {
 	items []*item
@@ -102,16 +99,6 @@ func (it *item) annotation(key string) string {
 	return it.Text("metadata", "annotations", key)
 }
 
-// path returns the file that the item came from, or "" if the caller does not say.
-func (it *item) path() string {
-	for _, key := range pathAnnotations {
-		if path := it.annotation(key); path != "" {
-			return path
-		}
-	}
-	return ""
-}
-
 func (l *List) named(name string) *item {
 	if l.config != nil && l.config.name == name {
 		return l.config
@@ -169,7 +156,7 @@ func (l *List) result(f finding.Finding) result {
 	if id.Namespace != "" {
 		r.ResourceRef["namespace"] = id.Namespace
 	}
-	if path := it.path(); path != "" {
+	if path := it.position("path"); path != "" {
 		r.File = map[string]string{"path": path}
 	}
 	return r
