@@ -2,12 +2,13 @@ package explain
 
 import (
 	"encoding/json"
-	"fmt"
+	"strconv"
 	"strings"
 
 	"cuelang.org/go/cue"
 
 	"github.com/precast-run/precast/internal/fieldpath"
+	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/schema"
 )
 
@@ -45,8 +46,8 @@ func describe(field schema.Field, path string, depth int) Field {
 	if len(inner.Patterns)+len(inner.NotPatterns) > 0 {
 		f.Hint = inner.Hint
 	}
-	f.addLimit(field.MinItems, field.MaxItems, " item(s)")
-	f.addLimit(inner.MinLength, inner.MaxLength, " character(s)")
+	f.addLimit(field.MinItems, field.MaxItems, "item")
+	f.addLimit(inner.MinLength, inner.MaxLength, "character")
 	f.addLimit(inner.Minimum, inner.Maximum, "")
 	if depth != 0 {
 		for _, child := range inner.Fields {
@@ -63,11 +64,11 @@ func (f *Field) addLimit(least, most *int64, unit string) {
 		if bound == nil || *bound >= wide || *bound <= -wide {
 			return
 		}
-		ending := "s"
-		if *bound == 1 {
-			ending = ""
+		amount := strconv.FormatInt(*bound, 10)
+		if unit != "" {
+			amount = finding.Plural(int(*bound), unit)
 		}
-		f.Limits = append(f.Limits, fmt.Sprintf("%s %d%s", words, *bound, strings.Replace(unit, "(s)", ending, 1)))
+		f.Limits = append(f.Limits, words+" "+amount)
 	}
 	add("at least", least)
 	add("at most", most)

@@ -2,7 +2,6 @@ package krm
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/precast-run/precast/generators"
@@ -46,7 +45,8 @@ func readSettings(config *document.Node) (settings, finding.List) {
 	add("kubernetes", cluster.Field("kubernetes").Shape, &s.cluster.Kubernetes)
 	add("domain", cluster.Field("domain").Shape, &s.cluster.Domain)
 	add("agentImage", spec.Field("agent").Field("image").Shape, &s.agentImage)
-	add("lock", spec.Field("requiredVersion").Shape, &s.lock)
+	add("lock", schema.Of("#Text"), &s.lock)
+	// This one is for the message that lists the settings.
 	add(distributionPrefix+"NAME", spec.Field("distributions").Values, nil)
 
 	var findings finding.List
@@ -60,19 +60,11 @@ func readSettings(config *document.Node) (settings, finding.List) {
 			}
 		}
 		whole := &schema.Shape{Kinds: spec.Kinds, Fields: []schema.Field{{Name: "data", Shape: shape}}}
-		_, findings = whole.Validate(config.Without(otherKeys(config)...), fmt.Sprintf("ConfigMap %s", config.Text("metadata", "name")))
+		_, findings = whole.Validate((&document.Node{Kind: document.Map, Pos: config.Pos}).With("data", data), "the function's config")
 	}
 	s.cluster.Platform, s.cluster.Kubernetes = generators.Platform(s.platform), minorOf(s.cluster.Kubernetes)
 	s.lock = cmp.Or(s.lock, lockfile.Name)
 	return s, findings
-}
-
-func otherKeys(config *document.Node) []string {
-	var keys []string
-	for _, field := range config.Without("data").Fields {
-		keys = append(keys, field.Key)
-	}
-	return keys
 }
 
 // minorOf turns v1.34.2 into 1.34.

@@ -29,7 +29,7 @@ func (l *List) Expand(ctx context.Context, dir string) (*Expansion, error) {
 	e := &Expansion{List: l}
 	s := e.settings()
 	selected := l.selectItems(s.namespace)
-	if e.Findings.HasErrors() || len(selected.inputs) == 0 {
+	if e.Findings = append(e.Findings, selected.findings...); e.Findings.HasErrors() || len(selected.inputs) == 0 {
 		return e, nil
 	}
 	path := s.lock

@@ -1,6 +1,8 @@
 package krm
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -19,8 +21,9 @@ type selection struct {
 	inputs map[*item]bool
 	first  *item
 	// context holds the items that inputs may refer to, as the pipeline sees them.
-	context map[*item]*object.Object
-	files   []input.File
+	context  map[*item]*object.Object
+	files    []input.File
+	findings finding.List
 }
 
 func (l *List) selectItems(namespace string) *selection {
@@ -46,6 +49,8 @@ func (l *List) selectItems(namespace string) *selection {
 			}
 			collectText(it.Get("spec"), mentioned)
 			show(it, "")
+		} else {
+			s.findings = append(s.findings, it.otherVersion()...)
 		}
 	}
 	for _, it := range deployed {
@@ -70,13 +75,28 @@ func (it *item) isLocal() bool {
 	return value != "" && value != "false"
 }
 
+// isInput takes in misspellings, for the pipeline to refuse. A like name at
+// another version is more likely a real kind, as ManagedControlPlaneV2 is.
 func (it *item) isInput() bool {
 	id := input.IDOf(it.Node)
 	return slices.ContainsFunc(kinds.All(), func(kind *kinds.Kind) bool {
 		_, nearGroup := finding.Closest(id.Group, []string{kind.Group()})
 		_, nearKind := finding.Closest(id.Kind, []string{kind.Name})
-		return nearGroup && nearKind
+		return nearGroup && nearKind && path.Base(it.Text("apiVersion")) == path.Base(kind.APIVersion)
 	})
+}
+
+// otherVersion warns of a kind that has a generator, at a version that has none.
+func (it *item) otherVersion() finding.List {
+	id := input.IDOf(it.Node)
+	for _, kind := range kinds.All() {
+		if kind.Name == id.Kind && kind.Group() == id.Group {
+			return finding.List{finding.NewWarning("fn/not-expanded", finding.Location{File: it.name, Line: 1, Column: 1, Path: "apiVersion"},
+				fmt.Sprintf("the %s is left as it is, since %s has no generator", id, it.Text("apiVersion")),
+				fmt.Sprintf("To expand it, write it as %s.", kind.APIVersion))}
+		}
+	}
+	return nil
 }
 
 func collectText(n *document.Node, into map[string]bool) {

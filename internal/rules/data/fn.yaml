@@ -5,3 +5,5 @@ fn/config: >-
 fn/not-wired: >-
   An input would add variables to a plain workload. `precast fn` changes no resource but its own kinds, so the
   workload goes without them.
+fn/not-expanded: >-
+  A resource has a kind that precast expands, at an API version that it does not, so `precast fn` leaves it as it is.
