@@ -21,16 +21,20 @@ package schemas
 	// The fleet's name and namespace on the hub.
 	metadata!: #Metadata
 	// The fleet that is wanted.
-	spec!: #FleetSpec
+	spec!: {
+		@refuse("addOnConfigs hubAddOns", "precast does not install add-ons. Add their manifests to the hub as inputs of an app.")
+		#FleetSpec
+	}
 }
 
 #FleetSpec: {
-	@refuse("addOnConfigs hubAddOns", "precast does not install add-ons. Add their manifests to the hub as inputs of an app.")
-
 	// The cluster that manages the others.
 	hub: #FleetHub
 	// The clusters that join the hub.
-	spokes?: [...#FleetSpoke]
+	spokes?: [...{
+		@refuse("addOns", "precast does not install add-ons. Add ManagedClusterAddOn manifests to the hub as inputs of an app.")
+		#FleetSpoke
+	}]
 	// How spokes prove who they are.
 	registrationAuth: #FleetRegistrationAuth
 	// What becomes of a spoke that leaves the list, and of the hub when this resource is deleted. Orphan leaves them running.
@@ -118,8 +122,6 @@ package schemas
 }
 
 #FleetSpoke: {
-	@refuse("addOns", "precast does not install add-ons. Add ManagedClusterAddOn manifests to the hub as inputs of an app.")
-
 	// The name of the ManagedCluster, and of its namespace on the hub.
 	name!: #DNSLabel
 	// Whether to create the namespace open-cluster-management. The klusterlet's own namespace is always created.
@@ -135,7 +137,10 @@ package schemas
 	// A forward proxy through which this spoke reaches the hub.
 	proxyUrl?: =~"^(https?|socks5)://[^\\s@/]+/?$" @hint("Write an http, https or socks5 URL with no path and no password, such as https://proxy.example.com:3129.")
 	// The spoke's install.
-	klusterlet: #FleetKlusterlet
+	klusterlet: {
+		@refuse("values", "precast renders no klusterlet chart. Use nodePlacement, priorityClassName and source, or a patch in precast.yaml.")
+		#FleetKlusterlet
+	}
 	// The spoke's EKS cluster, for the awsirsa driver.
 	clusterARN?: #FleetClusterARN
 	// The spoke's registration driver, in place of registrationAuth.driver.
@@ -147,8 +152,6 @@ package schemas
 }
 
 #FleetKlusterlet: {
-	@refuse("values", "precast renders no klusterlet chart. Use nodePlacement, priorityClassName and source, or a patch in precast.yaml.")
-
 	// Annotations for the ManagedCluster, set when it registers. A key with no slash gets the prefix agent.open-cluster-management.io/.
 	annotations?: [string]: string
 	// Comma-separated Name=true or Name=false pairs.

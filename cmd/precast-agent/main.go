@@ -7,11 +7,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/precast-run/precast/internal/agent"
+	"github.com/precast-run/precast/internal/agent/fleet"
 	"github.com/precast-run/precast/internal/agent/maas"
 )
 
 func main() {
 	features := []agent.Feature{
+		&fleet.Feature{},
 		&maas.Feature{},
 	}
 	os.Exit(agent.Main(signals.SetupSignalHandler(), os.Args[1:], os.Stderr, features...))

@@ -13,11 +13,11 @@ spec:
   - name: hub
     kubeconfig: {inCluster: true}
   # A cluster of the project: its klusterlet goes into its own overlay.
-  - name: eu-1
+  - name: staging
     kubeconfig:
-      secretReference: {name: eu-1-kubeconfig, namespace: fleet}
+      secretReference: {name: staging-kubeconfig, namespace: fleet}
     klusterlet:
-      annotations: {region: eu}
+      annotations: {tier: staging}
   # Not a cluster of the project: the agent installs it.
   - name: lab
     kubeconfig:

@@ -28,10 +28,9 @@ func (a *access) in(namespace string, rules ...rbacv1.PolicyRule) {
 func (g *generator) addAccess() {
 	a := &access{Name: "multicluster", Path: hubPath, Args: agentArgs(g.spec), Rules: map[string][]rbacv1.PolicyRule{}}
 	group := v1alpha1.GroupVersion.Group
-	a.everywhere(
-		ocm.Rule(group, "multiclusters", "get list watch patch"),
-		ocm.Rule(group, "multiclusters/status", "update"),
-		ocm.Rule("events.k8s.io", "events", "create patch"))
+	a.everywhere(ocm.Rule(group, "multiclusters", "get list watch patch"), ocm.Rule(group, "multiclusters/status", "update"))
+	// This also keeps the namespace's Role in the output, so that it loses the last Secret when the spec does.
+	a.in(g.fleet.Namespace, ocm.Rule("events.k8s.io", "events", "create patch"))
 
 	secrets := map[string][]string{}
 	for _, secret := range ocm.SecretsOf(g.spec) {

@@ -85,6 +85,9 @@ func (g *generator) checkAnnotations(path string, annotations map[string]string)
 		case len(validation.IsQualifiedName(name)) > 0:
 			g.Error("multicluster/annotation", at, fmt.Sprintf("%q is not a valid annotation key", key),
 				"Use at most 63 letters, digits, hyphens, underscores and dots, with a letter or digit at each end.")
+		case strings.ContainsAny(annotations[key], ",\"\\\r\n"):
+			g.Error("multicluster/annotation", at, fmt.Sprintf("the operator joins annotations into one flag without escaping them, and the value of %q would break it", key),
+				"Leave out commas, double quotes, backslashes and line breaks.")
 		case name != key && alsoBare:
 			g.Error("multicluster/annotation", at, fmt.Sprintf("%q and %q are the same annotation", key, name), "Remove one.")
 		}

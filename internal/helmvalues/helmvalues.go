@@ -3,7 +3,6 @@ package helmvalues
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/strvals"
@@ -56,35 +55,13 @@ func parseDocuments(text, path string) (map[string]any, []generators.Problem) {
 		})
 	}
 	for _, doc := range docs {
-		content, isMap := helmValue(doc).(map[string]any)
+		content, isMap := doc.Value().(map[string]any)
 		if !isMap && !doc.IsNull() {
 			problems = append(problems, generators.Problem{Rule: rule, Path: path, Message: "the values are not a map", Resolution: "Write them as key: value."})
 		}
 		merge(values, content)
 	}
 	return values, problems
-}
-
-// helmValue reads an unquoted yes, no, on or off as a boolean, as Helm does.
-func helmValue(n *document.Node) any {
-	switch {
-	case n.Kind == document.Map:
-		fields := make(map[string]any, len(n.Fields))
-		for _, field := range n.Fields {
-			fields[field.Key] = helmValue(field.Value)
-		}
-		return fields
-	case n.Kind == document.List:
-		items := make([]any, len(n.Items))
-		for i, item := range n.Items {
-			items[i] = helmValue(item)
-		}
-		return items
-	case n.IsLegacyBoolean():
-		word := strings.ToLower(fmt.Sprint(n.Scalar))
-		return word == "y" || word == "yes" || word == "on"
-	}
-	return n.Scalar
 }
 
 func parseJSON(item string, values map[string]any) error {

@@ -19,6 +19,8 @@ import (
 // sections are the parts of a report, in the order in which they are shown.
 var sections = []section{
 	providersSection,
+	fleetsSection,
+	spokesSection,
 	maasSection,
 }
 

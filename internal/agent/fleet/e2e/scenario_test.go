@@ -1,0 +1,290 @@
+package e2e
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
+	"github.com/precast-run/precast/internal/agent/fleet/connect"
+	"github.com/precast-run/precast/internal/agent/fleet/ledger"
+	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/pipeline"
+	"github.com/precast-run/precast/internal/testenv"
+)
+
+// patience allows for a machine that is busy with other tests.
+const patience = 70 * time.Second
+
+// East is a cluster of the project, so its overlay holds its klusterlet. West is not, so the agent installs it.
+const (
+	projectFile = `
+apiVersion: precast.run/v1alpha1
+kind: Project
+metadata: {name: test}
+spec:
+  agent: {image: "registry.example.com/precast-agent:0.1.0"}
+  clusters: [{name: hub}, {name: east}]
+  apps: [{name: fleet, inputs: [fleet.yaml], clusters: {names: [hub]}}]
+`
+	east = "{name: east, " + viaEast + "}"
+	west = "{name: west, " + viaWest + "}"
+
+	viaEast = "kubeconfig: {secretReference: {name: east, namespace: fleet}}"
+	viaWest = "kubeconfig: {secretReference: {name: west, namespace: fleet}}"
+)
+
+// world is three API servers, which scenarios use one after another.
+type world struct {
+	hub, east, west *cluster
+	// The stand-ins are absent when the real controllers run.
+	manager     *hubStandIn
+	klusterlets []*klusterletStandIn
+}
+
+func startServers(t testing.TB, flags map[string]string) *world {
+	w := &world{hub: startCluster(t, flags), east: startCluster(t, flags), west: startCluster(t, flags)}
+	newAuthority(t).signFor(t, w.hub)
+	return w
+}
+
+func startWorld(t testing.TB) *world {
+	w := startServers(t, map[string]string{"enable-bootstrap-token-auth": "true"})
+	w.manager = startHubStandIn(t, w.hub)
+	for _, c := range []*cluster{w.hub, w.east, w.west} {
+		w.klusterlets = append(w.klusterlets, startKlusterletStandIn(t, c))
+	}
+	return w
+}
+
+func (w *world) pauseKlusterlets(paused bool) {
+	for _, k := range w.klusterlets {
+		k.paused.Store(paused)
+	}
+}
+
+// scenario is the life of one fleet. It has to end with the fleet deleted.
+type scenario struct {
+	*world
+	t         testing.TB
+	dir       string
+	agent     *agentProcess
+	processes []*process
+	// hubSpec and moreSpec are further fields of spec.hub and of spec, in YAML's flow style.
+	hubSpec, moreSpec string
+	apiServer         string
+}
+
+func (w *world) begin(t testing.TB) *scenario {
+	s := &scenario{world: w, t: t, dir: t.TempDir(), apiServer: w.hub.Config.Host}
+	t.Cleanup(s.end)
+	require.NoError(t, client.IgnoreAlreadyExists(w.hub.Create(t.Context(), ocm.NewNamespace("fleet"))))
+	s.putKubeconfig("east", w.east.adminKubeconfig())
+	s.putKubeconfig("west", w.west.adminKubeconfig())
+	return s
+}
+
+func (s *scenario) end() {
+	for _, p := range s.processes {
+		p.stop(syscall.SIGKILL)
+	}
+	logs, _ := os.ReadFile(s.agentLog())
+	secrets := []string{"PRIVATE KEY", base64.StdEncoding.EncodeToString(s.west.Config.KeyData)}
+	for _, k := range s.klusterlets {
+		for token := range k.tokens.Range {
+			secrets = append(secrets, token.(string))
+		}
+	}
+	for _, secret := range secrets {
+		assert.Equal(s.t, -1, strings.Index(string(logs), secret), "where the agent's log has a credential")
+	}
+	for line := range strings.Lines(string(logs)) {
+		assert.True(s.t, json.Valid([]byte(line)), "a log line is not JSON: %s", line)
+	}
+
+	if s.t.Failed() {
+		s.t.Logf("the agent's log:\n%s", tail(s.agentLog(), 30))
+		for _, c := range []*cluster{s.hub, s.east, s.west} {
+			for name, err := range c.lastError.Range {
+				s.t.Logf("%s on %s: %s", name, c.Config.Host, err)
+			}
+		}
+	}
+}
+
+func tail(file string, lines int) string {
+	data, _ := os.ReadFile(file)
+	all := strings.Split(string(data), "\n")
+	return strings.Join(all[max(0, len(all)-lines):], "\n")
+}
+
+func (s *scenario) eventually(check func(*assert.CollectT)) {
+	s.t.Helper()
+	require.EventuallyWithT(s.t, check, patience, 100*time.Millisecond)
+}
+
+func (s *scenario) putSecret(secret *corev1.Secret) {
+	require.NoError(s.t, s.hub.Ensure(s.t.Context(), secret, connect.Always))
+}
+
+func (s *scenario) putKubeconfig(name string, config *clientcmdapi.Config) {
+	data, err := clientcmd.Write(*config)
+	require.NoError(s.t, err)
+	s.putSecret(ocm.NewSecret("fleet", name, map[string][]byte{"kubeconfig": data}))
+}
+
+// render renders the project with these spokes.
+func (s *scenario) render(spokes ...string) {
+	s.t.Helper()
+	input := fmt.Sprintf("apiVersion: precast.run/v1alpha1\nkind: MultiCluster\nmetadata: {name: fleet, namespace: fleet}\n"+
+		"spec: {hub: {apiServer: %q, %s}, spokes: [%s], %s}\n", s.apiServer, s.hubSpec, strings.Join(spokes, ", "), s.moreSpec)
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "precast.yaml"), []byte(projectFile), 0o600))
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "fleet.yaml"), []byte(input), 0o600))
+	result, err := pipeline.Run(s.t.Context(), pipeline.Options{Dir: s.dir})
+	require.NoError(s.t, err)
+	defer result.Close()
+	require.False(s.t, result.Findings.HasErrors(), "%v", result.Findings)
+	require.NoError(s.t, result.Plan.Apply(s.t.Context()))
+}
+
+// sync applies a cluster's overlay. Like a GitOps controller, it prunes nothing that is protected.
+func (s *scenario) sync(name string, c *cluster) {
+	s.t.Helper()
+	manifests, err := exec.Command(testenv.Program(s.t, "kustomize"), "build", filepath.Join(s.dir, "overlays", "clusters", name)).Output()
+	require.NoError(s.t, err)
+	s.apply(c, manifests)
+}
+
+func (s *scenario) apply(c *cluster, manifests []byte) {
+	s.t.Helper()
+	left, findings := document.Parse("manifests.yaml", manifests)
+	require.Empty(s.t, findings)
+	// A resource fails until its CRD is served, as does a Namespace that is still being deleted.
+	s.eventually(func(t *assert.CollectT) {
+		for ; len(left) > 0; left = left[1:] {
+			require.NoError(t, c.server.Apply(context.Background(), left[0].Content()))
+			if left[0].Text("kind") == "Namespace" {
+				require.True(t, c.has(t, namespaceRef(left[0].Text("metadata", "name"))))
+			}
+		}
+	})
+}
+
+// deploy commits a fleet with these spokes.
+func (s *scenario) deploy(spokes ...string) {
+	s.t.Helper()
+	s.render(spokes...)
+	s.sync("hub", s.hub)
+	s.sync("east", s.east)
+}
+
+func (s *scenario) fleet(t require.TestingT) *v1alpha1.MultiCluster {
+	return get[v1alpha1.MultiCluster](t, s.hub, "fleet", "fleet")
+}
+
+func (s *scenario) checkRunning(t require.TestingT, spokes ...string) {
+	fleet := s.fleet(t)
+	require.Equal(t, fleet.Generation, fleet.Status.ObservedGeneration)
+	require.Equal(t, v1alpha1.Running, fleet.Status.Phase, "%+v", fleet.Status.Conditions)
+	var joined []string
+	for _, record := range fleet.Status.JoinedSpokes {
+		joined = append(joined, record.Name)
+	}
+	require.ElementsMatch(t, spokes, joined)
+}
+
+// awaitRunning waits until the fleet is healthy, with exactly these spokes.
+func (s *scenario) awaitRunning(spokes ...string) {
+	s.t.Helper()
+	s.eventually(func(c *assert.CollectT) { s.checkRunning(c, spokes...) })
+}
+
+// awaitCondition waits for a condition's reason, and for a part of its message.
+func (s *scenario) awaitCondition(kind, reason, message string) {
+	s.t.Helper()
+	s.eventually(func(c *assert.CollectT) {
+		fleet := s.fleet(c)
+		condition := ledger.Condition(&fleet.Status, kind)
+		require.NotNil(c, condition, "%s in %+v", kind, fleet.Status.Conditions)
+		require.Equal(c, fleet.Generation, condition.ObservedGeneration)
+		require.Equal(c, reason, condition.Reason, condition.Message)
+		require.Contains(c, condition.Message, message)
+	})
+}
+
+func (s *scenario) awaitEvent(reason, note string) {
+	s.t.Helper()
+	s.eventually(func(c *assert.CollectT) {
+		events, err := s.hub.kube.EventsV1().Events("fleet").List(context.Background(), metav1.ListOptions{FieldSelector: "reason=" + reason})
+		require.NoError(c, err)
+		var notes strings.Builder
+		for _, event := range events.Items {
+			notes.WriteString(event.Note + "\n")
+		}
+		require.Contains(c, notes.String(), note)
+	})
+}
+
+func (s *scenario) force(spokes string) {
+	edit(s.t, s.hub, s.fleet(s.t), func(fleet *v1alpha1.MultiCluster) {
+		metav1.SetMetaDataAnnotation(&fleet.ObjectMeta, v1alpha1.ForceRemovalAnnotation, spokes)
+	})
+}
+
+func (s *scenario) checkDeleted(t require.TestingT) {
+	fleet, err := connect.Find[v1alpha1.MultiCluster](context.Background(), s.hub.Cluster, "fleet", "fleet")
+	require.NoError(t, err)
+	if fleet != nil {
+		require.Fail(t, "the fleet is still there", "%+v", fleet.Status.Conditions)
+	}
+}
+
+// prune deletes the MultiCluster, which is all that leaving Git does, and waits for the cleanup.
+func (s *scenario) prune() {
+	s.t.Helper()
+	require.NoError(s.t, s.hub.Delete(s.t.Context(), s.fleet(s.t)))
+	s.eventually(func(c *assert.CollectT) { s.checkDeleted(c) })
+}
+
+func (s *scenario) bootstrapSecret(t require.TestingT, c *cluster) *corev1.Secret {
+	return get[corev1.Secret](t, c, ocm.AgentNamespace(ocm.SpokeOperator), ocm.BootstrapSecret)
+}
+
+func (s *scenario) assertGone(c *cluster, refs ...ocm.Ref) {
+	s.t.Helper()
+	for _, ref := range refs {
+		assert.False(s.t, c.has(s.t, ref), "%v is still there", ref)
+	}
+}
+
+func (s *scenario) assertKept(c *cluster, refs ...ocm.Ref) {
+	s.t.Helper()
+	for _, ref := range refs {
+		assert.True(s.t, c.has(s.t, ref), "%v is gone", ref)
+	}
+}
+
+// assertUnjoined checks that nothing is left of a spoke, on it or on the hub.
+func (s *scenario) assertUnjoined(name string, c *cluster) {
+	s.t.Helper()
+	s.assertGone(c, append(ocm.OperatorRefs(ocm.SpokeOperator), klusterletRef, namespaceRef(ocm.Namespace), namespaceRef(ocm.Namespace+"-agent"))...)
+	s.assertGone(s.hub, managedClusterRef(name), namespaceRef(name))
+	assert.Empty(s.t, s.requestsOf(s.t, name))
+}

@@ -1,0 +1,148 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	operatorv1 "open-cluster-management.io/api/operator/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
+	"github.com/precast-run/precast/internal/agent/fleet/cause"
+	"github.com/precast-run/precast/internal/agent/fleet/connect"
+	"github.com/precast-run/precast/internal/agent/fleet/ledger"
+	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/ocm"
+)
+
+// finalize lets a deleted fleet go once its spokes, and then its hub, are removed.
+func (s *session) finalize(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *hubState) error {
+	why := spokesLeft(fleet)
+	if why == nil {
+		why = s.removeHub(ctx, fleet, hub)
+	}
+	if why == nil {
+		log.FromContext(ctx).Info("The fleet has been cleaned up")
+		return s.editFinalizers(ctx, fleet, controllerutil.RemoveFinalizer)
+	}
+	if err := s.ledger.Update(ctx, func(fresh *v1alpha1.MultiCluster) error {
+		ledger.SetCondition(&fresh.Status, ledger.Cleanup(why), fleet.Generation)
+		return nil
+	}); err != nil {
+		return err
+	}
+	return why
+}
+
+func spokesLeft(fleet *v1alpha1.MultiCluster) error {
+	var left []string
+	for _, record := range slices.Concat(fleet.Status.JoinedSpokes, fleet.Status.PendingSpokes) {
+		left = append(left, record.Name)
+		if c := ledger.Condition(&fleet.Status, v1alpha1.UnjoinedType(record.Name)); ledger.Faulty(c) {
+			return cause.New(cause.Blocked, "the spoke %s cannot be removed: %s", record.Name, c.Message)
+		}
+	}
+	if len(left) > 0 {
+		return cause.New(cause.Removing, "removing the spokes %s", finding.Abbreviate(left, 8))
+	}
+	return nil
+}
+
+func (s *session) removeHub(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *hubState) error {
+	const leave = "set spec.removalPolicy to Orphan to leave the hub running"
+	spec := &fleet.Spec.Hub
+	if spec.Existing || fleet.Spec.RemovalPolicy == v1alpha1.Orphan {
+		return nil
+	}
+	successors, err := s.successors(ctx, fleet)
+	if err != nil || len(successors) > 0 {
+		return err
+	}
+	if spec.Singleton != nil {
+		// Once the release is going, its API server can no longer be asked anything.
+		refs := ocm.ControlPlaneRefs(spec.Singleton)
+		release := refs[0].Object()
+		exists, err := s.dialer.Own.Exists(ctx, client.ObjectKeyFromObject(release), release)
+		if err != nil {
+			return err
+		}
+		if !exists || release.GetDeletionTimestamp() != nil || cause.Of(hub.notReady) == cause.WaitingForHub && hub.Cluster == nil {
+			return s.dialer.Own.RemoveAll(ctx, refs)
+		}
+	}
+	if hub.Cluster == nil {
+		return cause.New(cause.Of(hub.notReady), "the hub cannot be reached: %v; mend that, or %s", hub.notReady, leave)
+	}
+
+	// Removing a hub deletes its CRDs, and with them every cluster that is still registered.
+	clusters, err := hub.Metadata(ctx, connect.ManagedClusters)
+	if err != nil {
+		return err
+	}
+	if len(clusters) > 0 {
+		var names []string
+		for _, cluster := range clusters {
+			names = append(names, cluster.Name)
+		}
+		return cause.New(cause.Blocked, "the hub still has ManagedClusters that are not the agent's to delete: %s; delete them, or %s",
+			finding.Abbreviate(names, 8), leave)
+	}
+	if spec.Singleton != nil {
+		return s.dialer.Own.RemoveAll(ctx, ocm.ControlPlaneRefs(spec.Singleton))
+	}
+	return removeClusterManager(ctx, fleet, hub.Cluster)
+}
+
+// removeClusterManager leaves the operator running until it has cleared its resource's finalizer.
+func removeClusterManager(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *connect.Cluster) error {
+	manager, err := connect.Find[operatorv1.ClusterManager](ctx, hub, "", ocm.HubOperator)
+	if err != nil {
+		return err
+	}
+	if manager != nil {
+		if err := hub.Remove(ctx, manager); err != nil {
+			return err
+		}
+		if overdue(fleet, manager.DeletionTimestamp) {
+			return cause.New(cause.Blocked, "the hub's operator has not finished deleting the ClusterManager; check that it is running")
+		}
+		return cause.New(cause.Removing, "the hub's operator is deleting the ClusterManager")
+	}
+	if err := hub.RemoveAll(ctx, ocm.BootstrapRefs()); err != nil || !ocm.Enabled(fleet.Spec.Hub.ClusterManager.PurgeOperator) {
+		return err
+	}
+	if err := hub.RemoveAll(ctx, ocm.OperatorRefs(ocm.HubOperator)); err != nil {
+		return err
+	}
+	if !ocm.Enabled(fleet.Spec.Hub.CreateNamespace) || keepsThingsIn(fleet, ocm.Namespace) {
+		return nil
+	}
+	return removeOperatorNamespace(ctx, hub, ocm.SpokeOperator)
+}
+
+// removeOperatorNamespace deletes the operators' namespace if precast made it,
+// unless the other operator is still in it.
+func removeOperatorNamespace(ctx context.Context, cluster *connect.Cluster, otherOperator string) error {
+	other := ocm.OperatorDeployment(otherOperator).Object()
+	if inUse, err := cluster.Exists(ctx, client.ObjectKeyFromObject(other), other); inUse || err != nil {
+		return err
+	}
+	namespace, err := connect.Find[corev1.Namespace](ctx, cluster, "", ocm.Namespace)
+	if err != nil || namespace == nil || !madeByPrecast(namespace) {
+		return err
+	}
+	return cluster.RemoveAll(ctx, ocm.NamespaceRefs())
+}
+
+func madeByPrecast(object client.Object) bool {
+	return slices.Contains([]string{ocm.ByRender, ocm.ByAgent}, object.GetLabels()[ocm.ManagedByLabel])
+}
+
+// keepsThingsIn reports whether a namespace of the agent's cluster holds the fleet or one of its Secrets.
+func keepsThingsIn(fleet *v1alpha1.MultiCluster, namespace string) bool {
+	return fleet.Namespace == namespace ||
+		slices.ContainsFunc(ocm.SecretsOf(&fleet.Spec), func(s corev1.SecretReference) bool { return s.Namespace == namespace })
+}
