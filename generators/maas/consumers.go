@@ -41,7 +41,11 @@ func (b *builder) checkConsumers() {
 			})
 			continue
 		}
-		input, found := b.ctx.Input(consumer.ref(b.in.Namespace))
+		ref := consumer.ref(b.in.Namespace)
+		if slices.Contains(b.ctx.Invalid, ref) {
+			continue
+		}
+		input, found := b.ctx.Input(ref)
 		if !found {
 			b.Error(ruleConsumer, path, fmt.Sprintf("%s is not among the cluster's inputs in the namespace %s", consumer.phrase(), b.in.Namespace),
 				b.adviceOnMissing(consumer))

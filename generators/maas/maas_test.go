@@ -155,3 +155,10 @@ func TestClashes(t *testing.T) {
 	assert.Equal(t, []string{"error maas/env spec.consumers[0].name"},
 		render(t, known, endpoint("a", consumers), endpoint("b", "consumers: ["+web+"]")).problems())
 }
+
+func TestAnInvalidConsumerIsNotAlsoMissing(t *testing.T) {
+	r := render(t, known, endpoint("maas", "consumers: [{kind: LlamaStackDistribution, name: bad}]"),
+		"apiVersion: llamastack.io/v1alpha1\nkind: LlamaStackDistribution\nmetadata: {name: bad}\nspec: {replicas: two}\n")
+	require.True(t, r.findings.HasErrors())
+	assert.NotContains(t, strings.Join(r.problems(), "\n"), "maas/")
+}
