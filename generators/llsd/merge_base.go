@@ -3,6 +3,7 @@ package llsd
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -53,6 +54,9 @@ func (b *builder) baseConfig(p *pod, distribution provider.Distribution) *baseCo
 func (b *builder) userBaseConfig(p *pod) *baseConfig {
 	wanted := b.server.UserConfig
 	source := b.findConfigMap(wanted.ConfigMapNamespace, wanted.ConfigMapName)
+	if source == nil && slices.Contains(b.ctx.Invalid, configMapRef(cmp.Or(wanted.ConfigMapNamespace, b.in.Namespace), wanted.ConfigMapName)) {
+		return nil
+	}
 	if source == nil {
 		b.Error(ruleBaseConfig, userConfigPath+".configMapName",
 			fmt.Sprintf("the ConfigMap %s/%s is not among the inputs, and providers are merged into it at build time",

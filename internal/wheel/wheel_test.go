@@ -3,6 +3,7 @@ package wheel
 import (
 	"bytes"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -63,22 +64,44 @@ func TestReadRefusesUnsoundWheels(t *testing.T) {
 	require.ErrorContains(t, err, "not of the form")
 }
 
-func FuzzRead(f *testing.F) {
-	f.Add(pack(f, map[string]string{"a/__init__.py": ""}), "Name: a-b\nVersion: 1\nRequires-Dist: c[d]~=1.2; python_version in '3.9' or (extra == 'x')\n")
-	f.Fuzz(func(t *testing.T, data []byte, metadata string) {
-		// Mutated bytes rarely pass a checksum, so the metadata is also packed afresh.
-		for _, data := range [][]byte{data, pack(t, map[string]string{"a_b-1.0.dist-info/METADATA": metadata})} {
-			w, err := read(fileName, data)
-			if err != nil {
-				continue
-			}
-			require.Equal(t, "a-b", w.Name)
-			for _, text := range w.Requires {
-				requirement, err := python.ParseRequirement(text)
-				require.NoError(t, err)
-				requirement.Applies(python.Environment{Version: "3.12", Platform: "linux/amd64"}, "x")
-				requirement.Specifier.Allows(w.Version)
-			}
+const seedMetadata = "Name: a-b\nVersion: 1\nRequires-Python: >=3.9,!=3.10.*\nRequires-Dist: c[d]~=1.2rc1; python_version in '3.9' or (extra == 'x')\n"
+
+// requireRefusedOrUsable also packs the metadata afresh, since a damaged archive rarely passes its checksums.
+func requireRefusedOrUsable(t *testing.T, archive []byte, metadata string) {
+	env := python.Environment{Version: "3.12", Platform: "linux/amd64"}
+	for _, data := range [][]byte{archive, pack(t, map[string]string{"a_b-1.0.dist-info/METADATA": metadata})} {
+		w, err := read(fileName, data)
+		if err != nil {
+			continue
 		}
-	})
+		require.Equal(t, "a-b", w.Name)
+		_ = env.CheckWheel(w.File, w.RequiresPython)
+		for _, text := range w.Requires {
+			requirement, err := python.ParseRequirement(text)
+			require.NoError(t, err)
+			requirement.Applies(env, "x")
+			requirement.Specifier.Allows(w.Version)
+		}
+	}
+}
+
+func TestDamagedWheelsAreRefusedOrUsable(t *testing.T) {
+	const alphabet = "019.*!+-_=<>~,;@[]()'\" \nabcrv\x00\xff"
+	random := rand.New(rand.NewPCG(1, 2))
+	damage := func(data []byte) []byte {
+		data = slices.Clone(data)
+		for range 1 + random.IntN(2) {
+			data[random.IntN(len(data))] = alphabet[random.IntN(len(alphabet))]
+		}
+		return data
+	}
+	good := pack(t, map[string]string{"a/__init__.py": ""})
+	for range 2000 {
+		requireRefusedOrUsable(t, damage(good), string(damage([]byte(seedMetadata))))
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(pack(f, map[string]string{"a/__init__.py": ""}), seedMetadata)
+	f.Fuzz(requireRefusedOrUsable)
 }
