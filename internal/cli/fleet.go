@@ -32,6 +32,7 @@ func (f *fleetFlags) run(cmd *cobra.Command, env *environment) (*pipeline.Result
 	if cmd.Flags().Changed("cluster") && len(f.Clusters) == 0 {
 		return nil, errors.New("--cluster is empty: name a cluster")
 	}
+	defer collectLessOften()()
 	bar := newProgressBar(env.stderr)
 	defer bar.clear()
 	f.Dir, f.Progress = env.dir, bar.update

@@ -3,6 +3,7 @@
 package object
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"strings"
@@ -102,8 +103,14 @@ func (b *Body) Digest() Digest {
 	return b.digest
 }
 
+// buffers lets each object's YAML be allocated once, at its own size.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func (b *Body) encode() {
-	b.yaml = yamlout.Append(make([]byte, 0, 512), b.Content)
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = yamlout.Append((*buffer)[:0], b.Content)
+	b.yaml = bytes.Clone(*buffer)
 	b.digest = sha256.Sum256(b.yaml)
 }
 

@@ -1,20 +1,50 @@
 package render
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/jsonlike"
+	"github.com/precast-run/precast/internal/memo"
 	"github.com/precast-run/precast/internal/object"
 )
 
+// converted holds generated objects by a hash of their typed form. Most are
+// alike across a fleet, and so are converted, encoded and hashed once.
+var converted = memo.New[object.Digest, *object.Object](2048)
+
 func newObject(generated generators.Object, from *resource) *object.Object {
-	content := contentOf(generated.Object)
-	delete(content, "status")
-	o := object.New(content, &traced{input: from.node, traces: generated.Traces, mirrors: object.IDOf(content) == from.id})
+	convert := func() *object.Object {
+		content := contentOf(generated.Object)
+		delete(content, "status")
+		return object.New(content, nil)
+	}
+	var o object.Object
+	if key, ok := typedDigest(generated.Object); ok {
+		o = *converted.Get(key, convert)
+	} else {
+		o = *convert()
+	}
+	o.Origin = &traced{input: from.node, traces: generated.Traces, mirrors: o.ID == from.id}
 	o.Predicted, o.Advice = generated.Predicted, generated.Advice
-	return o
+	return &o
+}
+
+// typedDigest hashes a built-in type's protobuf form, which is stable and far cheaper than its JSON.
+func typedDigest(typed runtime.Object) (object.Digest, bool) {
+	message, ok := typed.(interface{ Marshal() ([]byte, error) })
+	// A type of our own would inherit the method from its metadata alone.
+	if !ok || !strings.HasPrefix(reflect.TypeOf(typed).Elem().PkgPath(), "k8s.io/api/") {
+		return object.Digest{}, false
+	}
+	data, err := message.Marshal()
+	kind := typed.GetObjectKind().GroupVersionKind()
+	return sha256.Sum256(append(data, "\x00"+kind.Group+"/"+kind.Version+"/"+kind.Kind...)), err == nil
 }
 
 // contentOf returns a generated value as JSON-like data that the caller owns.
@@ -22,7 +52,7 @@ func contentOf(value any) map[string]any {
 	if u, ok := value.(runtime.Unstructured); ok {
 		return runtime.DeepCopyJSON(u.UnstructuredContent())
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(value)
+	content, err := jsonlike.Of(value)
 	if err != nil {
 		panic(fmt.Sprintf("a generator made a %T that is not JSON: %v", value, err))
 	}

@@ -43,7 +43,7 @@ func (r *Renderer) validate(id object.ID, node *document.Node, kind *kinds.Kind)
 	var content map[string]any
 	var findings finding.List
 	if kind != nil {
-		content, findings = schema.Of(kind.Schema).Validate(node, subject(id))
+		content, findings = schema.Validate(kind.Schema, node, subject(id))
 		// The schema covers metadata but for the syntax of keys, so a second look would repeat its findings.
 		if !findings.HasErrors() {
 			findings = input.Check(node)

@@ -71,7 +71,7 @@ func (s *Shape) gatherPlain(v cue.Value, args []cue.Value) bool {
 		}
 	}
 	if items := v.LookupPath(cue.MakePath(cue.AnyIndex)); items.Exists() {
-		s.Items = compile(items)
+		s.Items = &Shape{value: items}
 		return false
 	}
 	if !v.IsConcrete() || v.Kind() == cue.ListKind {

@@ -20,7 +20,7 @@ func validate(t *testing.T, spec string) (map[string]any, finding.List) {
 	documents, findings := document.Parse("f.yaml", []byte(
 		"apiVersion: llamastack.io/v1alpha1\nkind: LlamaStackDistribution\nmetadata: {name: a}\nspec: "+spec))
 	require.Empty(t, findings)
-	return Of(llsd).Validate(documents[0], "LlamaStackDistribution a")
+	return Validate(llsd, documents[0], "LlamaStackDistribution a")
 }
 
 func TestEachMistakeIsOneFinding(t *testing.T) {

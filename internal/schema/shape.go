@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/build"
@@ -40,6 +41,9 @@ type Shape struct {
 	// refused holds, by field name, what to do instead of setting it.
 	refused map[string]string
 	value   cue.Value
+	// optional is set for a field that stays absent, whatever default its type has.
+	optional bool
+	expanded atomic.Bool
 	// verdicts holds CUE's answer for each scalar that it has judged.
 	verdicts sync.Map
 }
@@ -99,30 +103,61 @@ func must(err error) {
 	}
 }
 
-// Of returns the shape of a definition, such as "#Project". It is built on first use.
+// Of returns the whole shape of a definition, such as "#Project".
 func Of(definition string) *Shape {
+	shape := lazyShape(definition)
+	shape.expandAll()
+	return shape
+}
+
+// lazyShape returns a shape whose parts are built as they are reached. Most
+// inputs use few of their kind's fields, and building all would triple start-up.
+func lazyShape(definition string) *Shape {
 	if shape, ok := shapes.Load(definition); ok {
 		return shape.(*Shape)
 	}
 	evaluator.Lock()
 	defer evaluator.Unlock()
-	shape, ok := shapes.Load(definition)
-	if !ok {
-		value := root().LookupPath(cue.ParsePath(definition))
-		must(value.Err())
-		shape = compile(value)
-		shapes.Store(definition, shape)
-	}
+	value := root().LookupPath(cue.ParsePath(definition))
+	must(value.Err())
+	shape, _ := shapes.LoadOrStore(definition, &Shape{value: value})
 	return shape.(*Shape)
 }
 
-func compile(v cue.Value) *Shape {
-	s := &Shape{value: v, Doc: docOf(v)}
+// expand fills in a shape, but not the shapes below it.
+func (s *Shape) expand() *Shape {
+	if !s.expanded.Load() {
+		evaluator.Lock()
+		defer evaluator.Unlock()
+		s.compile()
+	}
+	return s
+}
+
+func (s *Shape) expandAll() {
+	for _, field := range s.expand().Fields {
+		field.expandAll()
+	}
+	for _, below := range []*Shape{s.Items, s.Values} {
+		if below != nil {
+			below.expandAll()
+		}
+	}
+}
+
+// compile needs the evaluator's lock.
+func (s *Shape) compile() {
+	if s.expanded.Load() {
+		return
+	}
+	defer s.expanded.Store(true)
+	v := s.value
+	s.Doc = docOf(v)
 	s.collect(v)
 	if s.Kinds = v.IncompleteKind(); s.Items != nil {
 		s.Kinds = cue.ListKind
 	}
-	if fallback, ok := v.Default(); ok && fallback.IsConcrete() && s.Kinds != cue.StructKind {
+	if fallback, ok := v.Default(); ok && !s.optional && fallback.IsConcrete() && s.Kinds != cue.StructKind {
 		s.Default = goValue(fallback)
 		if items, isList := s.Default.([]any); isList && len(items) == 0 {
 			s.Default = nil
@@ -133,32 +168,32 @@ func compile(v cue.Value) *Shape {
 		s.compileStruct(v)
 	case cue.ListKind:
 		if s.Items == nil {
-			s.Items = &Shape{Kinds: cue.TopKind}
+			s.Items = &Shape{value: v.Context().CompileString("_")}
 		}
 	case cue.BottomKind:
 		must(fmt.Errorf("%s allows nothing: %w", v.Path(), v.Err()))
 	}
-	return s
 }
 
 func (s *Shape) compileStruct(v cue.Value) {
 	fields, err := v.Fields(cue.Optional(true))
 	must(err)
 	for fields.Next() {
-		field := Field{Shape: compile(fields.Value()), Name: fields.Selector().Unquoted()}
+		field := Field{Shape: &Shape{value: fields.Value()}, Name: fields.Selector().Unquoted()}
 		switch fields.Selector().ConstraintType() {
 		case cue.RequiredConstraint:
 			field.Required = true
 		case cue.OptionalConstraint:
-			field.Default = nil
+			field.optional = true
 		default:
+			field.compile()
 			field.Implied = field.Default != nil || field.Kinds == cue.StructKind
 			field.Required = !field.Implied && field.Kinds != cue.ListKind
 		}
 		s.Fields = append(s.Fields, field)
 	}
 	if values := v.LookupPath(cue.MakePath(cue.AnyString)); values.Exists() {
-		s.Values = compile(values)
+		s.Values = &Shape{value: values}
 	}
 	for _, attribute := range v.Attributes(cue.DeclAttr) {
 		if attribute.Name() != "refuse" {

@@ -85,7 +85,7 @@ func (s *Shape) refusalOf(name string) string {
 }
 
 func (s *Shape) walk(path string, visit func(string, *Shape)) {
-	visit(path, s)
+	visit(path, s.expand())
 	for _, field := range s.Fields {
 		field.walk(fieldpath.Child(path, field.Name), visit)
 	}

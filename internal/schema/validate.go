@@ -18,6 +18,11 @@ const (
 	ruleValue        = "schema/value"
 )
 
+// Validate is [Shape.Validate] for a definition, and builds no more of its shape than the document uses.
+func Validate(definition string, doc *document.Node, subject string) (map[string]any, finding.List) {
+	return lazyShape(definition).Validate(doc, subject)
+}
+
 // Validate checks a document, and returns its content with the defaults filled
 // in. A null field counts as absent. Subject names the resource in findings.
 // When there are errors, the content lacks the fields that have them.
@@ -57,7 +62,7 @@ func (v *validator) field(key string, s *Shape, n *document.Node, pos document.P
 }
 
 func (v *validator) value(s *Shape, n *document.Node, pos document.Position) any {
-	if s.Kinds == cue.TopKind {
+	if s.expand().Kinds == cue.TopKind {
 		return n.Value()
 	}
 	if kindOf(n)&s.Kinds == 0 {
@@ -89,7 +94,7 @@ func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) ma
 		switch {
 		case shape == nil:
 			v.unknown(s, given)
-		case given.Value.IsNull() && shape.Kinds != cue.TopKind:
+		case given.Value.IsNull() && shape.expand().Kinds != cue.TopKind:
 		default:
 			if value := v.field(given.Key, shape, given.Value, given.Position()); value != nil || given.Value.IsNull() {
 				content[given.Key] = value
@@ -138,7 +143,7 @@ func (v *validator) missing(field Field, pos document.Position) {
 		return
 	}
 	resolution := "Add it."
-	if field.Doc != "" {
+	if field.expand().Doc != "" {
 		resolution = "Add it. " + field.Doc
 	}
 	v.report(ruleRequired, pos, path, path+" is required", resolution)

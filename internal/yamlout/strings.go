@@ -61,13 +61,22 @@ func isKeyword(s string) bool {
 // fitsLiteralBlock admits text of several lines that a block holds as it is,
 // and that an editor's trimming of white space would not change.
 func fitsLiteralBlock(s string) bool {
-	if !strings.Contains(s, "\n") || strings.HasSuffix(s, "\n\n") || strings.HasSuffix(s, " ") || strings.Contains(s, " \n") {
+	if strings.IndexByte(s, '\n') <= 0 || isBlank(s[0]) || isBlank(s[len(s)-1]) || strings.HasSuffix(s, "\n\n") {
 		return false
 	}
-	if strings.HasSuffix(s, "\t") || strings.Contains(s, "\t\n") || s[0] == ' ' || s[0] == '\t' || s[0] == '\n' {
-		return false
+	for i, r := range s {
+		switch {
+		case r >= ' ' && r <= '~', r == '\t':
+		case r == '\n' && !isBlank(s[i-1]):
+		case !unicode.IsPrint(r):
+			return false
+		}
 	}
-	return !strings.ContainsFunc(s, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) })
+	return true
+}
+
+func isBlank(c byte) bool {
+	return c == ' ' || c == '\t'
 }
 
 func appendLiteralBlock(out []byte, s string, indent int) []byte {

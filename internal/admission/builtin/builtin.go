@@ -8,12 +8,12 @@ import (
 	"reflect"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/precast-run/precast/internal/admission/problem"
 	"github.com/precast-run/precast/internal/admission/strict"
+	"github.com/precast-run/precast/internal/jsonlike"
 )
 
 // Type is one version of a built-in kind, on one version of Kubernetes.
@@ -69,7 +69,7 @@ func (t Type) Present(content map[string]any, keepStatus bool) (map[string]any, 
 	Default(typed.Interface())
 	t.prepare(typed.Interface(), keepStatus)
 
-	presented, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed.Interface())
+	presented, err := jsonlike.Of(typed.Interface())
 	if err != nil {
 		return nil, problem.List{{Rule: "kubernetes/wrong-type", Message: err.Error(), Resolution: "Correct the value."}}
 	}
