@@ -5,13 +5,19 @@ export GOFLAGS := -trimpath $(filter-out -trimpath,$(shell go env GOFLAGS))
 TOOLS := $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin
 
-.PHONY: build test race lint generate generated corpus tools
+.PHONY: build test race fuzz lint generate generated corpus tools
 
 build: ## Build bin/precast and bin/precast-agent
 	go build -o bin/ ./cmd/...
 
 test: tools ## Run every test, against real API servers
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 40m ./...
+
+race: tools ## Run the tests of concurrent code under the race detector
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./internal/agent/... ./internal/e2e
+
+fuzz: ## Run every fuzz target for FUZZTIME (default 2m)
+	hack/fuzz.sh $(or $(FUZZTIME),2m)
 
 lint: ## Run the linters and the type checkers
 	hack/tools.sh lint

@@ -9,8 +9,7 @@ package generators
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
+	"github.com/precast-run/precast/internal/jsonlike"
 	"github.com/precast-run/precast/lock"
 )
 
@@ -88,7 +87,7 @@ type Input struct {
 
 // Decode fills a typed value from the input.
 func (in Input) Decode(into any) error {
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(in.Content, into)
+	return jsonlike.Into(in.Content, into)
 }
 
 // Input returns the cluster's input that ref names.

@@ -31,17 +31,16 @@ type File struct {
 
 // Package returns the name in a CUE file's package clause, or "" if it has none.
 func Package(file File) string {
-	text, _ := document.Decode(file.Name, file.Data)
-	syntax, err := parser.ParseFile(file.Name, text, parser.PackageClauseOnly)
-	if err != nil {
+	// The clause comes first, and a file's start is too short to overflow the parser's stack.
+	text := document.Normalize(file.Data)
+	syntax, _ := parser.ParseFile(file.Name, text[:min(len(text), 64<<10)], parser.PackageClauseOnly)
+	if syntax == nil {
 		return ""
 	}
 	return syntax.PackageName()
 }
 
-// Evaluate unifies the files of one CUE package, which may import CUE's
-// standard library alone, and returns its value.
-func Evaluate(files []File) (*document.Node, finding.List) {
+func evaluate(files []File) (*document.Node, finding.List) {
 	r := &reader{fallback: document.Position{File: files[0].Name, Line: 1, Column: 1}}
 	instance := build.NewContext().NewInstance("", nil)
 	for _, file := range files {
@@ -129,6 +128,7 @@ func (r *reader) convert(v cue.Value, parent document.Position, depth int) (*doc
 	case cue.StringKind:
 		node.Scalar, err = v.String()
 	}
+	r.values += len(node.Text()) / document.BytesPerValue
 	return node, err
 }
 

@@ -22,6 +22,8 @@ const (
 	MaxDocuments = 20_000
 	// MaxAliasedValues counts the values that YAML aliases or CUE references add.
 	MaxAliasedValues = 1_000_000
+	// BytesPerValue makes a long string count as many values, since each copy is written out.
+	BytesPerValue = 64
 )
 
 const (

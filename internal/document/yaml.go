@@ -42,9 +42,6 @@ type subtree struct {
 	size, height int
 }
 
-// bytesPerValue makes a long string count as many values, since each copy is written out.
-const bytesPerValue = 64
-
 func parseYAML(file string, text []byte) ([]*Node, finding.List) {
 	r := &yamlReader{file: file, anchors: map[*yaml.Node]subtree{}}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -93,7 +90,7 @@ func (r *yamlReader) convert(n *yaml.Node, depth int) subtree {
 		r.fail(n, fmt.Sprintf("the YAML tag %s has no meaning to Kubernetes", n.Tag),
 			"Remove the tag, or put the value in quotes if it starts with an exclamation mark.")
 	}
-	tree := subtree{node: &Node{Pos: r.position(n)}, size: 1 + len(n.Value)/bytesPerValue, height: 1}
+	tree := subtree{node: &Node{Pos: r.position(n)}, size: 1 + len(n.Value)/BytesPerValue, height: 1}
 	switch n.Kind {
 	case yaml.MappingNode:
 		r.mapping(n, &tree, depth)
@@ -153,7 +150,7 @@ func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
 		if strings.HasPrefix(key.Value, "\u00a0\u00a0") && key.Style == 0 {
 			r.findings = append(r.findings, falseSpace('\u00a0', pos.At("")))
 		}
-		tree.size += len(key.Value) / bytesPerValue
+		tree.size += len(key.Value) / BytesPerValue
 		value := tree.add(r.convert(n.Content[i+1], depth+1))
 		if key.ShortTag() == "!!merge" {
 			merged = append(merged, r.mergeSources(key, value)...)

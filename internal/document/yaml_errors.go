@@ -33,6 +33,9 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 		return finding.NewError(ruleSyntax, newCursor(file, text).moveTo(marker[0]).At(""),
 			"the file has an unresolved merge conflict", "Resolve the conflict and remove its markers.")
 	}
+	if strings.Contains(err.Error(), "exceeded max depth") {
+		return tooDeep(Position{File: file, Line: max(reportedLine(err), 1), Column: 1})
+	}
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	number := firstBadLine(text, lines, err)
 	line := string(lines[number-1])
@@ -67,11 +70,7 @@ func firstBadLine(text []byte, lines [][]byte, err error) int {
 		end += len(lines[i])
 		ends[i] = end
 	}
-	from := 0
-	if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil {
-		reported, _ := strconv.Atoi(match[1])
-		from = min(max(reported-1, 0), len(lines)-1)
-	}
+	from := min(max(reportedLine(err)-1, 0), len(lines)-1)
 	// Each try parses the text again, which a very large file cannot afford.
 	if len(text) > 1<<20 {
 		return from + 1
@@ -85,6 +84,16 @@ func firstBadLine(text []byte, lines [][]byte, err error) int {
 		number--
 	}
 	return number
+}
+
+// reportedLine returns the line in a parser's error, or 0.
+func reportedLine(err error) int {
+	match := yamlErrorLine.FindStringSubmatch(err.Error())
+	if match == nil {
+		return 0
+	}
+	line, _ := strconv.Atoi(match[1])
+	return line
 }
 
 func firstYAMLError(text []byte) error {

@@ -4,15 +4,12 @@ package overlay
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/precast-run/precast/internal/catalog"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/yamlout"
 )
@@ -62,6 +59,7 @@ func (f Files) addApp(folder, app string, base, objects []*object.Object) {
 	for _, o := range objects {
 		wanted[o.ID] = o
 	}
+	twins := twinsIn(base, objects)
 	var patches []any
 	reused := 0
 	for _, from := range base {
@@ -78,7 +76,7 @@ func (f Files) addApp(folder, app string, base, objects []*object.Object) {
 			reused = 0
 			break
 		}
-		patches = append(patches, map[string]any{"target": target(from, base, objects), "patch": patchText(from, to)})
+		patches = append(patches, map[string]any{"target": target(from.ID, twins), "patch": patchText(from, to)})
 	}
 	if reused == 0 {
 		f.addFolder(folder, nil, objects, nil)
@@ -120,23 +118,33 @@ func deletion(o *object.Object) map[string]any {
 	}))}
 }
 
-// target selects one object of a folder. Kustomize reads each field as a
-// regular expression, and an absent one as matching everything.
-func target(o *object.Object, folder ...[]*object.Object) map[string]any {
-	selector := map[string]any{"kind": regexp.QuoteMeta(o.Kind), "name": regexp.QuoteMeta(o.Name)}
-	if o.Group != "" {
-		selector["group"] = o.Group
-	}
-	if o.Namespace != "" {
-		selector["namespace"] = o.Namespace
-	}
-	for _, objects := range folder {
-		for _, other := range objects {
-			if other.Kind == o.Kind && other.Name == o.Name && other.ID != o.ID {
-				selector["group"] = "^" + regexp.QuoteMeta(o.Group) + "$"
-				selector["namespace"] = cmp.Or(o.Namespace, "default|_non_namespaceable_")
-			}
+// twinsIn returns the kinds and names that more than one object has.
+func twinsIn(lists ...[]*object.Object) map[object.ID]bool {
+	first, twins := map[object.ID]object.ID{}, map[object.ID]bool{}
+	for _, o := range slices.Concat(lists...) {
+		short := object.ID{Kind: o.Kind, Name: o.Name}
+		if id, seen := first[short]; !seen {
+			first[short] = o.ID
+		} else if id != o.ID {
+			twins[short] = true
 		}
+	}
+	return twins
+}
+
+// target selects one object. Kustomize reads each field as a regular
+// expression, and an absent one as matching everything.
+func target(id object.ID, twins map[object.ID]bool) map[string]any {
+	selector := map[string]any{"kind": regexp.QuoteMeta(id.Kind), "name": regexp.QuoteMeta(id.Name)}
+	if twins[object.ID{Kind: id.Kind, Name: id.Name}] {
+		// These two are what kustomize calls the namespace of an object that has none.
+		id.Group, id.Namespace = "^"+regexp.QuoteMeta(id.Group)+"$", cmp.Or(id.Namespace, "default|_non_namespaceable_")
+	}
+	if id.Group != "" {
+		selector["group"] = id.Group
+	}
+	if id.Namespace != "" {
+		selector["namespace"] = id.Namespace
 	}
 	return selector
 }
@@ -157,27 +165,4 @@ func survivesPatching(value any) bool {
 		return v <= 1<<53 && v >= -1<<53
 	}
 	return true
-}
-
-var unsafeInName = regexp.MustCompile(`[^a-z0-9.-]`)
-
-// FileName returns a file name that depends on the object alone, is valid on
-// every system, and differs between objects even where case does not count.
-func FileName(id object.ID) string {
-	const longest = 120
-	kind := strings.ToLower(id.Kind)
-	if _, builtin := catalog.Builtin().Lookup(id.Group, id.Kind); !builtin || id.Group == "events.k8s.io" {
-		kind += "." + id.Group
-	}
-	parts := slices.DeleteFunc([]string{kind, id.Namespace, id.Name}, func(part string) bool { return part == "" })
-	exact := strings.Join(parts, "_")
-	for i, part := range parts {
-		parts[i] = unsafeInName.ReplaceAllString(strings.ToLower(part), "-")
-	}
-	name := strings.Join(parts, "_")
-	if name != exact || len(name) > longest {
-		sum := sha256.Sum256([]byte(id.Key()))
-		name = name[:min(len(name), longest)] + "+" + hex.EncodeToString(sum[:4])
-	}
-	return name + ".yaml"
 }

@@ -10,12 +10,12 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/jsonlike"
 	"github.com/precast-run/precast/internal/lockfile"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/schema"
@@ -91,7 +91,7 @@ func parse(data []byte) (*Project, finding.List) {
 	if findings.HasErrors() {
 		return nil, findings
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(content, "spec"), &p.Spec); err != nil {
+	if err := jsonlike.Into(object.Map(content, "spec"), &p.Spec); err != nil {
 		return nil, finding.List{finding.NewError(ruleInvalid, p.Node.Locate("spec"), "the project cannot be read: "+err.Error(), "Correct the value.")}
 	}
 	p.Name = object.Text(content, "metadata", "name")

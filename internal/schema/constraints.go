@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,14 +20,15 @@ type Constraints struct {
 	MinLength, MaxLength  *int64
 	MinItems, MaxItems    *int64
 
-	// constrained is false when the type says it all.
-	constrained bool
+	// partial is set when the CUE says more than these fields do, such as which of them are alternatives.
+	partial bool
 }
 
 // collect gathers the constraints and the hint of v.
 func (s *Shape) collect(v cue.Value) {
 	s.Choice = s.gather(v) && len(s.Enum) > 0
-	s.constrained = s.constrained || s.Choice
+	hasOthers := len(s.Patterns)+len(s.NotPatterns) > 0 || cmp.Or(s.Minimum, s.Maximum, s.MinLength, s.MaxLength) != nil
+	s.partial = s.partial || len(s.Enum) > 0 && (!s.Choice || hasOthers)
 }
 
 // gather walks an expression, and reports whether it allows literals alone.
@@ -47,18 +49,21 @@ func (s *Shape) gather(v cue.Value) bool {
 		for _, arg := range args {
 			literal = s.gather(arg) && literal
 		}
+		s.partial = s.partial || !literal
 		return literal
 	case cue.AndOp:
 		literal := false
 		for _, arg := range args {
 			literal = s.gather(arg) || literal
 		}
+		s.partial = s.partial || literal
 		return literal
 	case cue.NoOp:
 		return s.gatherPlain(v, args)
 	}
-	s.constrained = true
-	s.gatherOperator(op, args)
+	if !s.gatherOperator(op, args) {
+		s.partial = true
+	}
 	return false
 }
 
@@ -83,35 +88,40 @@ func (s *Shape) gatherPlain(v cue.Value, args []cue.Value) bool {
 	return true
 }
 
-func (s *Shape) gatherOperator(op cue.Op, args []cue.Value) {
+// gatherOperator reports whether it could restate the constraint.
+func (s *Shape) gatherOperator(op cue.Op, args []cue.Value) bool {
 	operand := args[len(args)-1]
-	text, _ := operand.String()
-	n, _ := operand.Int64()
-	switch op {
-	case cue.RegexMatchOp:
-		s.Patterns = append(s.Patterns, text)
-	case cue.NotRegexMatchOp:
-		s.NotPatterns = append(s.NotPatterns, text)
-	case cue.NotEqualOp:
-		if text == "" && operand.Kind() == cue.StringKind {
-			raise(&s.MinLength, 1)
-		}
-	case cue.GreaterThanEqualOp:
-		raise(&s.Minimum, n)
-	case cue.LessThanEqualOp:
-		lower(&s.Maximum, n)
-	case cue.CallOp:
-		switch fmt.Sprint(args[0]) {
-		case "strings.MinRunes":
-			raise(&s.MinLength, n)
-		case "strings.MaxRunes":
-			lower(&s.MaxLength, n)
-		case "list.MinItems":
-			raise(&s.MinItems, n)
-		case "list.MaxItems":
-			lower(&s.MaxItems, n)
-		}
+	text, notText := operand.String()
+	n, notInteger := operand.Int64()
+	name := op.String()
+	if op == cue.CallOp {
+		name = fmt.Sprint(args[0])
 	}
+	switch {
+	case op == cue.RegexMatchOp && notText == nil:
+		s.Patterns = append(s.Patterns, text)
+	case op == cue.NotRegexMatchOp && notText == nil:
+		s.NotPatterns = append(s.NotPatterns, text)
+	case op == cue.NotEqualOp && notText == nil && text == "":
+		raise(&s.MinLength, 1)
+	case notInteger != nil:
+		return false
+	case op == cue.GreaterThanEqualOp:
+		raise(&s.Minimum, n)
+	case op == cue.LessThanEqualOp:
+		lower(&s.Maximum, n)
+	case name == "strings.MinRunes":
+		raise(&s.MinLength, n)
+	case name == "strings.MaxRunes":
+		lower(&s.MaxLength, n)
+	case name == "list.MinItems":
+		raise(&s.MinItems, n)
+	case name == "list.MaxItems":
+		lower(&s.MaxItems, n)
+	default:
+		return false
+	}
+	return true
 }
 
 func raise(bound **int64, to int64) {

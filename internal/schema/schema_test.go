@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,4 +135,28 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRestatedConstraintsAgreeWithCUE(t *testing.T) {
+	samples := []any{true, int64(-1), int64(0), int64(1), int64(65536), int64(1) << 31, strings.Repeat("a", 64), strings.Repeat("a", 254), "a..b", "A", "/a"}
+	for _, text := range randomdata.AwkwardStrings[:30] {
+		samples = append(samples, text)
+	}
+	definitions, err := root().Fields(cue.Definitions(true))
+	require.NoError(t, err)
+	seen := map[string]bool{}
+	for definitions.Next() {
+		Of(definitions.Selector().String()).walk("", func(path string, s *Shape) {
+			if s.Kinds&(cue.StructKind|cue.ListKind) != 0 || seen[fmt.Sprint(s.value)] {
+				return
+			}
+			seen[fmt.Sprint(s.value)] = true
+			for _, sample := range slices.Concat(samples, s.Enum) {
+				want := s.value.Unify(s.value.Context().Encode(sample)).Validate(cue.Concrete(true)) == nil
+				got := kindOf(&document.Node{Scalar: sample})&s.Kinds != 0 && s.allows(sample)
+				require.Equal(t, want, got, "%s %s: %#v", definitions.Selector(), path, sample)
+			}
+		})
+	}
+	require.Greater(t, len(seen), 30)
 }

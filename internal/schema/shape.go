@@ -2,7 +2,7 @@
 //
 // Unifying a whole document gives errors that are long, hide one another and
 // speak CUE. So a definition is first turned into a tree of shapes, a document
-// is walked beside that tree, and CUE judges each scalar on its own.
+// is walked beside that tree, and each scalar is judged on its own.
 package schema
 
 import (
@@ -229,19 +229,4 @@ func goValue(v cue.Value) any {
 		return int64(i)
 	}
 	return value
-}
-
-// allows asks CUE whether a scalar fits.
-func (s *Shape) allows(scalar any) bool {
-	if !s.constrained {
-		return true
-	}
-	if verdict, known := s.verdicts.Load(scalar); known {
-		return verdict.(bool)
-	}
-	evaluator.Lock()
-	verdict := s.value.Unify(s.value.Context().Encode(scalar)).Validate(cue.Concrete(true)) == nil
-	evaluator.Unlock()
-	s.verdicts.Store(scalar, verdict)
-	return verdict
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/precast-run/precast/internal/admission/problem"
 	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/jsonlike"
 )
 
 const (
@@ -27,6 +28,9 @@ const (
 
 // Decode fills the struct that into points to. It leaves content as it is.
 func Decode(content map[string]any, into any) problem.List {
+	if jsonlike.Fits(content, into) {
+		return nil
+	}
 	if problems := Check(content, reflect.TypeOf(into), ""); len(problems) > 0 {
 		return problems
 	}
