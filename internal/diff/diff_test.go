@@ -162,6 +162,24 @@ func TestASharedChangeIsShownOnce(t *testing.T) {
 	assert.Equal(t, Clusters{Compared: 3, Changed: []string{"base", "own"}, Added: []string{}, Removed: []string{}}, r.Clusters)
 }
 
+func TestANewTagIsOneChangeAcrossMirrors(t *testing.T) {
+	pod := func(image string) []*object.Object {
+		return parse(t, manifest("v1 Pod", "spec: {containers: [{name: c, image: '"+image+"'}]}"))
+	}
+	fleet := NewFleet()
+	add := func(cluster, from, to string) (lines []string) {
+		fleet.Compare(cluster, Changed, pod(from), pod(to))
+		for _, e := range fleet.Report("HEAD", nil).Changes {
+			lines = append(lines, fmt.Sprintf("%v %s %s", e.Clusters, e.Fields[0].From, e.Fields[0].To))
+		}
+		return lines
+	}
+	add("a", "x.io/ai/s:1", "x.io/ai/s:2")
+	assert.Equal(t, []string{"[a b] x.io/ai/s:1 x.io/ai/s:2"}, add("b", "x.io/ai/s:1", "x.io/ai/s:2"))
+	assert.Equal(t, []string{"[a b c] …/s:1 …/s:2"}, add("c", "mirror.io/x/ai/s:1", "mirror.io/x/ai/s:2"))
+	assert.Equal(t, []string{"[a b c] …/s:1 …/s:2", "[d] x.io/ai/s:1 other.io/ai/s:2"}, add("d", "x.io/ai/s:1", "other.io/ai/s:2"))
+}
+
 func randomValue(random *rand.Rand, depth int) any {
 	switch n := random.IntN(4); {
 	case depth > 0 && n == 0:

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,10 +93,27 @@ func (f *Fleet) update(old, updated *object.Object) []*fact {
 		case runsPods && field.Path == "spec.replicas" && field.Action == Removed:
 			e.Notes = []string{"without replicas, the live workload may drop to one pod until an autoscaler scales it"}
 		}
-		e.Fields = []Field{field}
-		facts = append(facts, newFact(updated.ID, e))
+		facts = append(facts, fieldFact(updated.ID, e, field))
 	}
 	return facts
+}
+
+var isImage = regexp.MustCompile(`(?i)image(PullSpec)?$`).MatchString
+
+// fieldFact makes an image's new tag one fact across the fleet, whatever mirrors the clusters pull from.
+func fieldFact(id object.ID, e Entry, field Field) *fact {
+	from, _ := field.From.(string)
+	to, _ := field.To.(string)
+	fromRepository, fromName := path.Split(from)
+	toRepository, toName := path.Split(to)
+	if !isImage(field.Path) || fromRepository == "" || fromRepository != toRepository {
+		e.Fields = []Field{field}
+		return newFact(id, e)
+	}
+	e.Fields = []Field{{Path: field.Path, Action: Changed, From: "…/" + fromName, To: "…/" + toName}}
+	f := newFact(id, e)
+	f.general, f.Fields = f.Fields, []Field{field}
+	return f
 }
 
 func (f *Fleet) present(o *object.Object) map[string]any {
@@ -106,13 +124,13 @@ func (f *Fleet) present(o *object.Object) map[string]any {
 }
 
 // restarts reports whether a workload's controller replaces its running pods for a change to a field.
-func restarts(o *object.Object, path string) bool {
+func restarts(o *object.Object, field string) bool {
 	switch kindOf(o.ID) {
 	case "apps/Deployment", "apps/StatefulSet", "apps/DaemonSet":
-		_, inTemplate := fieldpath.CutPrefix(path, "spec.template")
+		_, inTemplate := fieldpath.CutPrefix(field, "spec.template")
 		return inTemplate && object.Text(o.Content, "spec", "updateStrategy", "type") != "OnDelete"
 	case "/Pod":
-		return strings.HasSuffix(path, "].image")
+		return strings.HasSuffix(field, "].image")
 	}
 	return false
 }

@@ -23,6 +23,8 @@ type fact struct {
 	Entry
 	// key is equal for facts that read the same.
 	key string
+	// general takes the place of Fields once two clusters have this fact with different values.
+	general []Field
 }
 
 func newFact(id object.ID, e Entry) *fact {
@@ -73,10 +75,14 @@ func (f *Fleet) Compare(cluster string, action Action, before, after []*object.O
 		f.clusters.Removed = append(f.clusters.Removed, cluster)
 	}
 	for _, fact := range facts {
-		if f.facts[fact.key] == nil {
-			f.facts[fact.key] = new(fact.Entry)
+		known := f.facts[fact.key]
+		if known == nil {
+			known = new(fact.Entry)
+			f.facts[fact.key] = known
+		} else if fact.general != nil && known.Fields[0] != fact.Fields[0] {
+			known.Fields = fact.general
 		}
-		f.facts[fact.key].Clusters = append(f.facts[fact.key].Clusters, cluster)
+		known.Clusters = append(known.Clusters, cluster)
 	}
 	for _, o := range after {
 		for key, value := range object.Map(o.Content, "metadata", "annotations") {
