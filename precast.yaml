@@ -96,3 +96,11 @@ spec:
   - name: landscape
     inputs: [examples/landscape]
     clusters: {names: [hub]}
+  # An external provider. precast.lock holds what was read from its images.
+  - name: guard
+    inputs: [examples/guard]
+    clusters: {names: [staging, eu-1]}
+  # The spokes hub and staging are clusters here too, and get their klusterlets in their own overlays.
+  - name: fleet
+    inputs: [examples/fleet]
+    clusters: {names: [hub]}

@@ -83,6 +83,7 @@ data:
       - provider_id: ${env.MAAS_URL_ORIGIN:+maas-vllm-inference-1}
         provider_type: remote::vllm
         config:
+          api_token: ${env.VLLM_API_TOKEN_1:=fake}
           base_url: ${env.MAAS_URL_ORIGIN:=}/llm/granite-3-3-8b-instruct/v1
           max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
           network:
@@ -201,7 +202,7 @@ spec:
   template:
     metadata:
       annotations:
-        configmap.hash/merged-config: 38b1d7d88190eb8db9afff813863b8c383e07be164cd01d6932e414144b47665
+        configmap.hash/merged-config: 067f04ccb95c2509bda08b0a1f74612d646882ea69152520b67a411f72282733
       labels:
         app: llama-stack
         app.kubernetes.io/instance: chat

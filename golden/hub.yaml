@@ -3,12 +3,3574 @@
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: fleet
+spec: {}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management
+spec: {}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    workload.openshift.io/allowed: management
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management-agent
+spec: {}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
   name: openmcp-system
 ---
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+    pod-security.kubernetes.io/enforce: restricted
+  name: precast-system
+spec: {}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
   name: project-shop
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: clustermanagers.operator.open-cluster-management.io
+spec:
+  group: operator.open-cluster-management.io
+  names:
+    kind: ClusterManager
+    listKind: ClusterManagerList
+    plural: clustermanagers
+    singular: clustermanager
+  scope: Cluster
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            default:
+              deployOption:
+                mode: Default
+            properties:
+              addOnManagerConfiguration:
+                properties:
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                type: object
+              addOnManagerImagePullSpec:
+                default: quay.io/open-cluster-management/addon-manager
+                type: string
+              deployOption:
+                default:
+                  mode: Default
+                properties:
+                  default:
+                    properties:
+                      addonWebhookConfiguration:
+                        properties:
+                          bindConfiguration:
+                            properties:
+                              healthProbePort:
+                                default: 8000
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              hostNetwork:
+                                type: boolean
+                              metricsPort:
+                                default: 8080
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              port:
+                                default: 9443
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                            type: object
+                        type: object
+                      registrationWebhookConfiguration:
+                        properties:
+                          bindConfiguration:
+                            properties:
+                              healthProbePort:
+                                default: 8000
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              hostNetwork:
+                                type: boolean
+                              metricsPort:
+                                default: 8080
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              port:
+                                default: 9443
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                            type: object
+                        type: object
+                      workWebhookConfiguration:
+                        properties:
+                          bindConfiguration:
+                            properties:
+                              healthProbePort:
+                                default: 8000
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              hostNetwork:
+                                type: boolean
+                              metricsPort:
+                                default: 8080
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              port:
+                                default: 9443
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                            type: object
+                        type: object
+                    type: object
+                  hosted:
+                    properties:
+                      registrationWebhookConfiguration:
+                        properties:
+                          address:
+                            pattern: "^(([a-zA-Z0-9]|[a-zA-Z0-9][a-zA-Z0-9\\-]*[a-zA-Z0-9])\\.)*([A-Za-z0-9]|[A-Za-z0-9][A-Za-z0-9\\-]*[A-Za-z0-9])$"
+                            type: string
+                          bindConfiguration:
+                            properties:
+                              healthProbePort:
+                                default: 8000
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              hostNetwork:
+                                type: boolean
+                              metricsPort:
+                                default: 8080
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              port:
+                                default: 9443
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                            type: object
+                          port:
+                            default: 443
+                            format: int32
+                            maximum: 65535
+                            type: integer
+                        required:
+                        - address
+                        type: object
+                      workWebhookConfiguration:
+                        properties:
+                          address:
+                            pattern: "^(([a-zA-Z0-9]|[a-zA-Z0-9][a-zA-Z0-9\\-]*[a-zA-Z0-9])\\.)*([A-Za-z0-9]|[A-Za-z0-9][A-Za-z0-9\\-]*[A-Za-z0-9])$"
+                            type: string
+                          bindConfiguration:
+                            properties:
+                              healthProbePort:
+                                default: 8000
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              hostNetwork:
+                                type: boolean
+                              metricsPort:
+                                default: 8080
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                              port:
+                                default: 9443
+                                format: int32
+                                maximum: 65535
+                                type: integer
+                            type: object
+                          port:
+                            default: 443
+                            format: int32
+                            maximum: 65535
+                            type: integer
+                        required:
+                        - address
+                        type: object
+                    type: object
+                  mode:
+                    default: Default
+                    enum:
+                    - Default
+                    - Hosted
+                    type: string
+                required:
+                - mode
+                type: object
+              nodePlacement:
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  tolerations:
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              placementConfiguration:
+                properties:
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                type: object
+              placementImagePullSpec:
+                default: quay.io/open-cluster-management/placement
+                type: string
+              registrationConfiguration:
+                properties:
+                  autoApproveUsers:
+                    items:
+                      type: string
+                    type: array
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  importerConfiguration:
+                    properties:
+                      renderers:
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  registrationDrivers:
+                    items:
+                      properties:
+                        authType:
+                          default: csr
+                          enum:
+                          - csr
+                          - awsirsa
+                          - grpc
+                          type: string
+                        awsirsa:
+                          properties:
+                            autoApprovedIdentities:
+                              items:
+                                type: string
+                              type: array
+                            hubClusterArn:
+                              pattern: "^arn:aws:eks:([a-zA-Z0-9-]+):(\\d{12}):cluster/([a-zA-Z0-9-]+)$"
+                              type: string
+                            tags:
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        csr:
+                          properties:
+                            autoApprovedIdentities:
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        grpc:
+                          properties:
+                            autoApprovedIdentities:
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                      required:
+                      - authType
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - authType
+                    x-kubernetes-list-type: map
+                type: object
+              registrationImagePullSpec:
+                default: quay.io/open-cluster-management/registration
+                type: string
+              resourceRequirement:
+                properties:
+                  resourceRequirements:
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  type:
+                    default: Default
+                    enum:
+                    - Default
+                    - BestEffort
+                    - ResourceRequirement
+                    type: string
+                type: object
+              serverConfiguration:
+                properties:
+                  endpointsExposure:
+                    items:
+                      properties:
+                        grpc:
+                          properties:
+                            hostname:
+                              properties:
+                                caBundle:
+                                  format: byte
+                                  type: string
+                                host:
+                                  type: string
+                              required:
+                              - host
+                              type: object
+                            loadBalancer:
+                              properties:
+                                caBundle:
+                                  format: byte
+                                  type: string
+                                host:
+                                  type: string
+                              type: object
+                            route:
+                              properties:
+                                caBundle:
+                                  format: byte
+                                  type: string
+                                host:
+                                  type: string
+                              type: object
+                            type:
+                              default: hostname
+                              enum:
+                              - hostname
+                              - loadBalancer
+                              - route
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        https:
+                          properties:
+                            hostname:
+                              properties:
+                                caBundle:
+                                  format: byte
+                                  type: string
+                                host:
+                                  type: string
+                              required:
+                              - host
+                              type: object
+                            loadBalancer:
+                              properties:
+                                caBundle:
+                                  format: byte
+                                  type: string
+                                host:
+                                  type: string
+                              type: object
+                            route:
+                              properties:
+                                caBundle:
+                                  format: byte
+                                  type: string
+                                host:
+                                  type: string
+                              type: object
+                            type:
+                              default: hostname
+                              enum:
+                              - hostname
+                              - loadBalancer
+                              - route
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        protocol:
+                          default: grpc
+                          enum:
+                          - grpc
+                          - https
+                          type: string
+                        usage:
+                          type: string
+                      required:
+                      - protocol
+                      type: object
+                    type: array
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  imagePullSpec:
+                    type: string
+                type: object
+              workConfiguration:
+                default:
+                  workDriver: kube
+                properties:
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  workDriver:
+                    default: kube
+                    enum:
+                    - kube
+                    - mqtt
+                    - grpc
+                    type: string
+                type: object
+              workImagePullSpec:
+                default: quay.io/open-cluster-management/work
+                type: string
+            type: object
+          status:
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: "^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$"
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              generations:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    lastGeneration:
+                      format: int64
+                      type: integer
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resource:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - lastGeneration
+                  - name
+                  - resource
+                  - version
+                  type: object
+                type: array
+              observedGeneration:
+                format: int64
+                type: integer
+              relatedResources:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resource:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - name
+                  - resource
+                  - version
+                  type: object
+                type: array
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlets.operator.open-cluster-management.io
+spec:
+  group: operator.open-cluster-management.io
+  names:
+    kind: Klusterlet
+    listKind: KlusterletList
+    plural: klusterlets
+    singular: klusterlet
+  scope: Cluster
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              clusterName:
+                maxLength: 63
+                pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                type: string
+              deployOption:
+                properties:
+                  mode:
+                    type: string
+                type: object
+              externalServerURLs:
+                items:
+                  properties:
+                    caBundle:
+                      format: byte
+                      type: string
+                    url:
+                      type: string
+                  required:
+                  - url
+                  type: object
+                type: array
+              hubApiServerHostAlias:
+                properties:
+                  hostname:
+                    pattern: "^(([a-zA-Z0-9]|[a-zA-Z0-9][a-zA-Z0-9\\-]*[a-zA-Z0-9])\\.)*([A-Za-z0-9]|[A-Za-z0-9][A-Za-z0-9\\-]*[A-Za-z0-9])$"
+                    type: string
+                  ip:
+                    pattern: "^(?:(?:25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)\\.){3}(?:25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)$"
+                    type: string
+                required:
+                - hostname
+                - ip
+                type: object
+              imagePullSpec:
+                type: string
+              namespace:
+                maxLength: 57
+                pattern: "^open-cluster-management-[-a-z0-9]*[a-z0-9]$"
+                type: string
+              nodePlacement:
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  tolerations:
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              priorityClassName:
+                type: string
+              registrationConfiguration:
+                properties:
+                  addOnKubeClientRegistrationDriver:
+                    properties:
+                      authType:
+                        enum:
+                        - csr
+                        - token
+                        type: string
+                      token:
+                        properties:
+                          expirationSeconds:
+                            format: int64
+                            type: integer
+                        type: object
+                    type: object
+                  bootstrapKubeConfigs:
+                    properties:
+                      localSecretsConfig:
+                        properties:
+                          hubConnectionTimeoutSeconds:
+                            default: 600
+                            format: int32
+                            minimum: 180
+                            type: integer
+                          kubeConfigSecrets:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                        required:
+                        - kubeConfigSecrets
+                        type: object
+                      type:
+                        default: None
+                        enum:
+                        - None
+                        - LocalSecrets
+                        type: string
+                    required:
+                    - type
+                    type: object
+                  clientCertExpirationSeconds:
+                    format: int32
+                    type: integer
+                  clusterAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  clusterClaimConfiguration:
+                    properties:
+                      maxCustomClusterClaims:
+                        default: 20
+                        format: int32
+                        type: integer
+                      reservedClusterClaimSuffixes:
+                        items:
+                          maxLength: 64
+                          minLength: 1
+                          type: string
+                        maxItems: 10
+                        type: array
+                    required:
+                    - maxCustomClusterClaims
+                    type: object
+                  clusterLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  kubeAPIBurst:
+                    default: 100
+                    format: int32
+                    type: integer
+                  kubeAPIQPS:
+                    default: 50
+                    format: int32
+                    type: integer
+                  registrationDriver:
+                    properties:
+                      authType:
+                        default: csr
+                        enum:
+                        - csr
+                        - awsirsa
+                        - grpc
+                        type: string
+                      awsIrsa:
+                        properties:
+                          hubClusterArn:
+                            minLength: 1
+                            pattern: "^arn:aws:eks:([a-zA-Z0-9-]+):(\\d{12}):cluster/([a-zA-Z0-9-]+)$"
+                            type: string
+                          managedClusterArn:
+                            minLength: 1
+                            pattern: "^arn:aws:eks:([a-zA-Z0-9-]+):(\\d{12}):cluster/([a-zA-Z0-9-]+)$"
+                            type: string
+                        required:
+                        - hubClusterArn
+                        - managedClusterArn
+                        type: object
+                    required:
+                    - authType
+                    type: object
+                type: object
+              registrationImagePullSpec:
+                type: string
+              resourceRequirement:
+                properties:
+                  resourceRequirements:
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  type:
+                    default: Default
+                    enum:
+                    - Default
+                    - BestEffort
+                    - ResourceRequirement
+                    type: string
+                type: object
+              workConfiguration:
+                properties:
+                  appliedManifestWorkEvictionGracePeriod:
+                    pattern: "^([0-9]+(s|m|h))+$"
+                    type: string
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  hubKubeAPIBurst:
+                    default: 100
+                    format: int32
+                    type: integer
+                  hubKubeAPIQPS:
+                    default: 50
+                    format: int32
+                    type: integer
+                  kubeAPIBurst:
+                    default: 100
+                    format: int32
+                    type: integer
+                  kubeAPIQPS:
+                    default: 50
+                    format: int32
+                    type: integer
+                  statusSyncInterval:
+                    pattern: "^([0-9]+(s|m|h))+$"
+                    type: string
+                type: object
+              workImagePullSpec:
+                type: string
+            type: object
+          status:
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: "^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$"
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              generations:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    lastGeneration:
+                      format: int64
+                      type: integer
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resource:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - lastGeneration
+                  - name
+                  - resource
+                  - version
+                  type: object
+                type: array
+              observedGeneration:
+                format: int64
+                type: integer
+              relatedResources:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resource:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - name
+                  - resource
+                  - version
+                  type: object
+                type: array
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: multiclusters.precast.run
+spec:
+  group: precast.run
+  names:
+    kind: MultiCluster
+    listKind: MultiClusterList
+    plural: multiclusters
+    singular: multicluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.phase"
+      name: Phase
+      type: string
+    - jsonPath: ".status.available"
+      name: Available
+      type: string
+    - jsonPath: ".status.hubVersion"
+      name: Hub
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].message"
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: MultiCluster is an Open Cluster Management hub and the spokes that join it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The fleet that is wanted.
+            properties:
+              agent:
+                description: Flags for the rendered agent. It does not read them from the live resource.
+                properties:
+                  allowKubeconfigExec:
+                    description: Let a kubeconfig from a Secret run a command, as EKS needs. The agent's image must hold that command.
+                    type: boolean
+                  allowKubeconfigFiles:
+                    description: Let a kubeconfig from a Secret read files of the agent's pod.
+                    type: boolean
+                type: object
+              hub:
+                default: {}
+                description: The cluster that manages the others.
+                properties:
+                  apiServer:
+                    description: The address at which spokes reach the hub; by default, the server in the hub's kubeconfig.
+                    pattern: "^https://[^\\s@/?#]+(/[^\\s?#]*)?$"
+                    type: string
+                  ca:
+                    description: PEM certificates with which spokes verify the hub; by default, those in the hub's kubeconfig.
+                    type: string
+                  clusterManager:
+                    default: {}
+                    description: The hub's install.
+                    properties:
+                      featureGates:
+                        default: AddonManagement=true
+                        description: Comma-separated Name=true or Name=false pairs.
+                        type: string
+                      nodePlacement:
+                        description: Where the operator and its pods run.
+                        properties:
+                          nodeSelector:
+                            additionalProperties:
+                              type: string
+                            description: Labels that a node must have.
+                            type: object
+                          tolerations:
+                            description: Taints that the pods put up with.
+                            items:
+                              properties:
+                                effect:
+                                  description: The taint's effect; absent means all.
+                                  enum:
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                                  type: string
+                                key:
+                                  description: The taint's key; empty means all.
+                                  type: string
+                                operator:
+                                  description: Whether the taint's value matters.
+                                  enum:
+                                  - Exists
+                                  - Equal
+                                  type: string
+                                tolerationSeconds:
+                                  description: How long a pod stays on a node with a NoExecute taint.
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                value:
+                                  description: The taint's value, for Equal.
+                                  type: string
+                              type: object
+                            type: array
+                        type: object
+                      purgeOperator:
+                        default: true
+                        description: Whether deleting this resource also removes the hub's operator, its CRD and its namespace.
+                        type: boolean
+                      resources:
+                        description: Resources of the containers that the operator runs.
+                        properties:
+                          limits:
+                            description: The most that each container may use.
+                            properties:
+                              cpu:
+                                description: Cores, such as 800m.
+                                minimum: 0
+                                pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                x-kubernetes-int-or-string: true
+                              memory:
+                                description: Bytes, such as 8Gi.
+                                minimum: 0
+                                pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                x-kubernetes-int-or-string: true
+                            type: object
+                          qosClass:
+                            default: Default
+                            description: ResourceRequirement uses limits and requests; Default requests 2m and 16Mi; BestEffort requests nothing.
+                            enum:
+                            - Default
+                            - BestEffort
+                            - ResourceRequirement
+                            type: string
+                          requests:
+                            description: What each container reserves.
+                            properties:
+                              cpu:
+                                description: Cores, such as 800m.
+                                minimum: 0
+                                pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                x-kubernetes-int-or-string: true
+                              memory:
+                                description: Bytes, such as 8Gi.
+                                minimum: 0
+                                pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
+                      source:
+                        default: {}
+                        description: Which images to run.
+                        properties:
+                          bundleVersion:
+                            default: default
+                            description: The release of Open Cluster Management. The render pins "default" to the newest that it knows.
+                            minLength: 1
+                            type: string
+                          imagePullSecret:
+                            description: A Secret of type kubernetes.io/dockerconfigjson on the agent's cluster, which the agent copies to where the images are pulled.
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                                type: string
+                              namespace:
+                                description: The Secret's namespace.
+                                maxLength: 63
+                                pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                                type: string
+                            required:
+                            - name
+                            - namespace
+                            type: object
+                          overrides:
+                            description: Whole image references, in place of those from the registry and version.
+                            properties:
+                              addOnManager:
+                                description: The add-on manager's image, on the hub.
+                                pattern: "^[^\\s]+$"
+                                type: string
+                              operator:
+                                description: The operator's image.
+                                pattern: "^[^\\s]+$"
+                                type: string
+                              placement:
+                                description: The placement image, on the hub.
+                                pattern: "^[^\\s]+$"
+                                type: string
+                              registration:
+                                description: The registration image.
+                                pattern: "^[^\\s]+$"
+                                type: string
+                              work:
+                                description: The work image.
+                                pattern: "^[^\\s]+$"
+                                type: string
+                            type: object
+                          registry:
+                            default: quay.io/open-cluster-management
+                            description: The registry and path that hold the images.
+                            pattern: "^[a-zA-Z0-9][-a-zA-Z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*$"
+                            type: string
+                        type: object
+                      syncLabels:
+                        description: Copy the ClusterManager's labels to what its operator creates.
+                        type: boolean
+                      useBootstrapToken:
+                        description: Give spokes bootstrap tokens in place of ServiceAccount tokens. The hub's API server must accept them.
+                        type: boolean
+                    type: object
+                  createNamespace:
+                    default: true
+                    description: Whether to render the namespace open-cluster-management.
+                    type: boolean
+                  existing:
+                    description: Something else installs and removes the hub, so render no install.
+                    type: boolean
+                  force:
+                    description: "Accepted and not used: the hub is always applied as rendered."
+                    type: boolean
+                  kubeconfig:
+                    description: How the agent reaches the hub; by default, with its own ServiceAccount.
+                    properties:
+                      context:
+                        description: The context to use, in place of the kubeconfig's current one.
+                        type: string
+                      inCluster:
+                        description: Use the agent's own cluster and ServiceAccount.
+                        type: boolean
+                      secretReference:
+                        description: A Secret on the agent's cluster that holds the kubeconfig.
+                        properties:
+                          kubeconfigKey:
+                            default: kubeconfig
+                            description: The key of the kubeconfig.
+                            minLength: 1
+                            type: string
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                            type: string
+                          namespace:
+                            description: The Secret's namespace.
+                            maxLength: 63
+                            pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                            type: string
+                        required:
+                        - name
+                        - namespace
+                        type: object
+                    type: object
+                  singleton:
+                    description: Run the multicluster-controlplane chart in place of a cluster manager. Not related to a klusterlet's singleton.
+                    properties:
+                      argoCDNamespace:
+                        default: argocd
+                        description: The namespace in which Argo CD reads Applications. Not used with Flux.
+                        maxLength: 63
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                        type: string
+                      chartRepository:
+                        default: https://open-cluster-management.io/helm-charts
+                        description: The Helm repository that holds the chart.
+                        pattern: "^https://[^\\s@/?#]+(/[^\\s?#]*)?$"
+                        type: string
+                      chartVersion:
+                        default: 0.7.0
+                        description: The chart's version.
+                        minLength: 1
+                        type: string
+                      helm:
+                        description: "The chart's values. Later ones win, in Helm's order: values, setJson, set, setString, setLiteral."
+                        properties:
+                          set:
+                            description: Pairs as for helm --set.
+                            items:
+                              type: string
+                            type: array
+                          setJson:
+                            description: Pairs or objects as for helm --set-json.
+                            items:
+                              type: string
+                            type: array
+                          setLiteral:
+                            description: Pairs as for helm --set-literal.
+                            items:
+                              type: string
+                            type: array
+                          setString:
+                            description: Pairs as for helm --set-string.
+                            items:
+                              type: string
+                            type: array
+                          values:
+                            description: A YAML document of values.
+                            type: string
+                        type: object
+                      installedBy:
+                        description: The tool that installs the chart. The render sets it.
+                        enum:
+                        - argocd
+                        - flux
+                        type: string
+                      name:
+                        default: singleton-controlplane
+                        description: The name of the release and of its namespace.
+                        pattern: "^[a-z0-9]([-a-z0-9]{0,51}[a-z0-9])?$"
+                        type: string
+                    type: object
+                type: object
+              logVerbosity:
+                default: 0
+                description: The detail of the agent's logs.
+                maximum: 10
+                minimum: 0
+                type: integer
+              outOfBand:
+                description: Clusters that were joined by other means and count in the fleet's health. The agent never changes them.
+                properties:
+                  matchAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations that the ManagedCluster must all have. A key with no slash gets the prefix agent.open-cluster-management.io/.
+                    type: object
+                required:
+                - matchAnnotations
+                type: object
+              registrationAuth:
+                default: {}
+                description: How spokes prove who they are.
+                properties:
+                  additionalDrivers:
+                    description: More drivers for the hub to offer, for spokes that name their own.
+                    items:
+                      enum:
+                      - csr
+                      - awsirsa
+                      - grpc
+                      type: string
+                    type: array
+                  autoApprovedARNPatterns:
+                    description: Regular expressions for EKS clusters that the hub itself accepts.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  autoApprovedCSRIdentities:
+                    description: Users whose certificate requests the hub itself approves.
+                    items:
+                      minLength: 1
+                      type: string
+                    type: array
+                  awsResourceTags:
+                    description: Tags, as key=value, for the AWS resources that the hub creates.
+                    items:
+                      pattern: "^[^=]+=.*$"
+                      type: string
+                    type: array
+                  driver:
+                    default: csr
+                    description: The driver of every spoke that names none.
+                    enum:
+                    - csr
+                    - awsirsa
+                    - grpc
+                    type: string
+                  grpc:
+                    description: The hub's gRPC server, for the grpc driver.
+                    properties:
+                      autoApprovedIdentities:
+                        description: Users whose certificate requests the hub itself approves.
+                        items:
+                          minLength: 1
+                          type: string
+                        type: array
+                      ca:
+                        description: PEM certificates with which spokes verify it.
+                        type: string
+                      endpointType:
+                        default: hostname
+                        description: How it is exposed.
+                        enum:
+                        - hostname
+                        - loadBalancer
+                        - route
+                        type: string
+                      server:
+                        description: The host, and perhaps the port, at which spokes reach it.
+                        pattern: "^[a-zA-Z0-9.-]+(:[0-9]+)?$"
+                        type: string
+                    required:
+                    - server
+                    type: object
+                  hubClusterARN:
+                    description: The hub's EKS cluster, for the awsirsa driver.
+                    pattern: "^arn:aws:eks:[a-zA-Z0-9-]+:[0-9]{12}:cluster/[a-zA-Z0-9-]+$"
+                    type: string
+                type: object
+              removalPolicy:
+                default: Delete
+                description: What becomes of a spoke that leaves the list, and of the hub when this resource is deleted. Orphan leaves them running.
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              spokes:
+                description: The clusters that join the hub.
+                items:
+                  properties:
+                    ca:
+                      description: PEM certificates with which this spoke verifies the hub, in place of hub.ca.
+                      type: string
+                    clusterARN:
+                      description: The spoke's EKS cluster, for the awsirsa driver.
+                      pattern: "^arn:aws:eks:[a-zA-Z0-9-]+:[0-9]{12}:cluster/[a-zA-Z0-9-]+$"
+                      type: string
+                    createNamespace:
+                      default: true
+                      description: Whether to create the namespace open-cluster-management. The klusterlet's own namespace is always created.
+                      type: boolean
+                    driver:
+                      description: The spoke's registration driver, in place of registrationAuth.driver.
+                      enum:
+                      - csr
+                      - awsirsa
+                      - grpc
+                      type: string
+                    klusterlet:
+                      default: {}
+                      description: The spoke's install.
+                      properties:
+                        addOnRegistration:
+                          description: How add-ons authenticate to the hub.
+                          properties:
+                            driver:
+                              description: With a certificate or a token.
+                              enum:
+                              - csr
+                              - token
+                              type: string
+                            tokenExpirationSeconds:
+                              description: The lifetime of each token.
+                              maximum: 2147483647
+                              minimum: 600
+                              type: integer
+                          required:
+                          - driver
+                          type: object
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations for the ManagedCluster, set when it registers. A key with no slash gets the prefix agent.open-cluster-management.io/.
+                          type: object
+                        clientCertExpirationSeconds:
+                          default: 31536000
+                          description: The lifetime that the klusterlet asks for its certificate.
+                          maximum: 2147483647
+                          minimum: 3600
+                          type: integer
+                        featureGates:
+                          default: AddonManagement=true,ClusterClaim=true
+                          description: Comma-separated Name=true or Name=false pairs.
+                          type: string
+                        forceInternalEndpointLookup:
+                          description: Take the hub's address from its kube-public/cluster-info, in place of hub.apiServer.
+                          type: boolean
+                        forceInternalEndpointLookupManaged:
+                          description: Take the managed cluster's address from its kube-public/cluster-info, in Hosted mode.
+                          type: boolean
+                        managedClusterKubeconfig:
+                          description: The kubeconfig of the managed cluster, in Hosted mode.
+                          properties:
+                            context:
+                              description: The context to use, in place of the kubeconfig's current one.
+                              type: string
+                            inCluster:
+                              description: Use the agent's own cluster and ServiceAccount.
+                              type: boolean
+                            secretReference:
+                              description: A Secret on the agent's cluster that holds the kubeconfig.
+                              properties:
+                                kubeconfigKey:
+                                  default: kubeconfig
+                                  description: The key of the kubeconfig.
+                                  minLength: 1
+                                  type: string
+                                name:
+                                  description: The Secret's name.
+                                  maxLength: 253
+                                  pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                                  type: string
+                                namespace:
+                                  description: The Secret's namespace.
+                                  maxLength: 63
+                                  pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                                  type: string
+                              required:
+                              - name
+                              - namespace
+                              type: object
+                          type: object
+                        mode:
+                          default: Default
+                          description: Hosted runs the klusterlet on another cluster than the one that it manages.
+                          enum:
+                          - Default
+                          - Hosted
+                          type: string
+                        nodePlacement:
+                          description: Where the operator and its pods run.
+                          properties:
+                            nodeSelector:
+                              additionalProperties:
+                                type: string
+                              description: Labels that a node must have.
+                              type: object
+                            tolerations:
+                              description: Taints that the pods put up with.
+                              items:
+                                properties:
+                                  effect:
+                                    description: The taint's effect; absent means all.
+                                    enum:
+                                    - NoSchedule
+                                    - PreferNoSchedule
+                                    - NoExecute
+                                    type: string
+                                  key:
+                                    description: The taint's key; empty means all.
+                                    type: string
+                                  operator:
+                                    description: Whether the taint's value matters.
+                                    enum:
+                                    - Exists
+                                    - Equal
+                                    type: string
+                                  tolerationSeconds:
+                                    description: How long a pod stays on a node with a NoExecute taint.
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  value:
+                                    description: The taint's value, for Equal.
+                                    type: string
+                                type: object
+                              type: array
+                          type: object
+                        priorityClassName:
+                          description: The PriorityClass of the operator and its pods.
+                          maxLength: 253
+                          pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                          type: string
+                        purgeOperator:
+                          default: true
+                          description: Whether unjoining also removes the operator, its CRD and its namespace.
+                          type: boolean
+                        resources:
+                          description: Resources of the containers that the operator runs.
+                          properties:
+                            limits:
+                              description: The most that each container may use.
+                              properties:
+                                cpu:
+                                  description: Cores, such as 800m.
+                                  minimum: 0
+                                  pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: Bytes, such as 8Gi.
+                                  minimum: 0
+                                  pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                            qosClass:
+                              default: Default
+                              description: ResourceRequirement uses limits and requests; Default requests 2m and 16Mi; BestEffort requests nothing.
+                              enum:
+                              - Default
+                              - BestEffort
+                              - ResourceRequirement
+                              type: string
+                            requests:
+                              description: What each container reserves.
+                              properties:
+                                cpu:
+                                  description: Cores, such as 800m.
+                                  minimum: 0
+                                  pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                  x-kubernetes-int-or-string: true
+                                memory:
+                                  description: Bytes, such as 8Gi.
+                                  minimum: 0
+                                  pattern: "^[+]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                          type: object
+                        singleton:
+                          description: Run the registration and work agents in one pod.
+                          type: boolean
+                        source:
+                          default: {}
+                          description: Which images to run.
+                          properties:
+                            bundleVersion:
+                              default: default
+                              description: The release of Open Cluster Management. The render pins "default" to the newest that it knows.
+                              minLength: 1
+                              type: string
+                            imagePullSecret:
+                              description: A Secret of type kubernetes.io/dockerconfigjson on the agent's cluster, which the agent copies to where the images are pulled.
+                              properties:
+                                name:
+                                  description: The Secret's name.
+                                  maxLength: 253
+                                  pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                                  type: string
+                                namespace:
+                                  description: The Secret's namespace.
+                                  maxLength: 63
+                                  pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                                  type: string
+                              required:
+                              - name
+                              - namespace
+                              type: object
+                            overrides:
+                              description: Whole image references, in place of those from the registry and version.
+                              properties:
+                                addOnManager:
+                                  description: The add-on manager's image, on the hub.
+                                  pattern: "^[^\\s]+$"
+                                  type: string
+                                operator:
+                                  description: The operator's image.
+                                  pattern: "^[^\\s]+$"
+                                  type: string
+                                placement:
+                                  description: The placement image, on the hub.
+                                  pattern: "^[^\\s]+$"
+                                  type: string
+                                registration:
+                                  description: The registration image.
+                                  pattern: "^[^\\s]+$"
+                                  type: string
+                                work:
+                                  description: The work image.
+                                  pattern: "^[^\\s]+$"
+                                  type: string
+                              type: object
+                            registry:
+                              default: quay.io/open-cluster-management
+                              description: The registry and path that hold the images.
+                              pattern: "^[a-zA-Z0-9][-a-zA-Z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*$"
+                              type: string
+                          type: object
+                      type: object
+                    kubeconfig:
+                      description: How the agent reaches the spoke or, in Hosted mode, the hosting cluster. Leave it out if the hub cannot.
+                      properties:
+                        context:
+                          description: The context to use, in place of the kubeconfig's current one.
+                          type: string
+                        inCluster:
+                          description: Use the agent's own cluster and ServiceAccount.
+                          type: boolean
+                        secretReference:
+                          description: A Secret on the agent's cluster that holds the kubeconfig.
+                          properties:
+                            kubeconfigKey:
+                              default: kubeconfig
+                              description: The key of the kubeconfig.
+                              minLength: 1
+                              type: string
+                            name:
+                              description: The Secret's name.
+                              maxLength: 253
+                              pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                              type: string
+                            namespace:
+                              description: The Secret's namespace.
+                              maxLength: 63
+                              pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          type: object
+                      type: object
+                    name:
+                      description: The name of the ManagedCluster, and of its namespace on the hub.
+                      maxLength: 63
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                      type: string
+                    owner:
+                      description: Who applies the spoke's install. The render sets it.
+                      enum:
+                      - Overlay
+                      - Agent
+                      - User
+                      type: string
+                    proxyCa:
+                      description: PEM certificates of the proxy.
+                      type: string
+                    proxyUrl:
+                      description: A forward proxy through which this spoke reaches the hub.
+                      pattern: "^(https?|socks5)://[^\\s@/]+/?$"
+                      type: string
+                    removalPolicy:
+                      description: The spoke's removal policy, in place of the fleet's.
+                      enum:
+                      - Delete
+                      - Orphan
+                      type: string
+                    syncLabels:
+                      description: Copy the Klusterlet's labels to what its operator creates.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              timeout:
+                default: 300
+                description: Seconds that a join, upgrade or removal may take before the fleet counts as unhealthy.
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+            type: object
+          status:
+            description: Status is what the agent has seen and done.
+            properties:
+              available:
+                description: How many of the fleet's clusters are available, as in "2/3".
+                type: string
+              conditions:
+                description: The conditions of the fleet and of each spoke.
+                items:
+                  description: Condition is a standard condition that also says which status is the good one.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: "^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$"
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
+                      type: string
+                    wantStatus:
+                      description: The status that this condition has when all is well.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  - wantStatus
+                  type: object
+                type: array
+              hubVersion:
+                description: The image tag that the hub runs.
+                type: string
+              joinedSpokes:
+                description: The spokes that have joined, including any that are being removed.
+                items:
+                  description: |-
+                    SpokeRecord holds what the agent needs to resume a join after a restart, and
+                    to undo it once the spoke has left the spec.
+                  properties:
+                    adopted:
+                      description: Set until the agent first changes an install that it found in place.
+                      type: boolean
+                    available:
+                      description: Whether the hub hears from the spoke.
+                      type: boolean
+                    install:
+                      description: A hash of the install that the agent last applied or adopted.
+                      type: string
+                    klusterletName:
+                      description: The Klusterlet's name.
+                      type: string
+                    klusterletUID:
+                      description: The Klusterlet's UID, which tells the joined cluster from another with its name.
+                      type: string
+                    kubeconfig:
+                      description: How the agent reaches the spoke.
+                      properties:
+                        context:
+                          type: string
+                        inCluster:
+                          type: boolean
+                        secretReference:
+                          description: SecretReference names a kubeconfig in a Secret on the agent's cluster.
+                          properties:
+                            kubeconfigKey:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          type: object
+                      type: object
+                    mode:
+                      description: The Klusterlet's mode.
+                      type: string
+                    name:
+                      type: string
+                    owner:
+                      description: Who applies the spoke's install.
+                      type: string
+                    purgeKlusterletOperator:
+                      description: Whether unjoining also removes the operator.
+                      type: boolean
+                    purgeNamespace:
+                      description: Whether the operator's namespace goes with it.
+                      type: boolean
+                    removal:
+                      description: Present once the removal has begun. From then on it runs to its end.
+                      properties:
+                        deleteCluster:
+                          description: Whether the ManagedCluster is the agent's to delete.
+                          type: boolean
+                        deleteHubNamespace:
+                          description: Whether the join made the spoke's namespace on the hub.
+                          type: boolean
+                        started:
+                          format: date-time
+                          type: string
+                        uninstalled:
+                          description: Whether the spoke's own side is done.
+                          type: boolean
+                      required:
+                      - started
+                      type: object
+                    removalPolicy:
+                      description: The spoke's own removal policy, if it has one.
+                      type: string
+                    token:
+                      description: The one token whose certificate requests the agent approves for this spoke.
+                      properties:
+                        expires:
+                          format: date-time
+                          type: string
+                        id:
+                          description: The JWT ID of a ServiceAccount token, or the public half of a bootstrap token.
+                          type: string
+                        user:
+                          description: The user that the token authenticates as.
+                          type: string
+                      required:
+                      - expires
+                      - id
+                      - user
+                      type: object
+                    version:
+                      description: The image tag that the Klusterlet asks for.
+                      type: string
+                  required:
+                  - name
+                  - purgeKlusterletOperator
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status is about.
+                format: int64
+                type: integer
+              outOfBandClusters:
+                description: The clusters that spec.outOfBand picks.
+                items:
+                  description: OutOfBandCluster is a cluster that was joined by other means.
+                  properties:
+                    available:
+                      type: boolean
+                    name:
+                      type: string
+                  required:
+                  - available
+                  - name
+                  type: object
+                type: array
+              pendingSpokes:
+                description: The spokes whose join has begun.
+                items:
+                  description: |-
+                    SpokeRecord holds what the agent needs to resume a join after a restart, and
+                    to undo it once the spoke has left the spec.
+                  properties:
+                    adopted:
+                      description: Set until the agent first changes an install that it found in place.
+                      type: boolean
+                    available:
+                      description: Whether the hub hears from the spoke.
+                      type: boolean
+                    install:
+                      description: A hash of the install that the agent last applied or adopted.
+                      type: string
+                    klusterletName:
+                      description: The Klusterlet's name.
+                      type: string
+                    klusterletUID:
+                      description: The Klusterlet's UID, which tells the joined cluster from another with its name.
+                      type: string
+                    kubeconfig:
+                      description: How the agent reaches the spoke.
+                      properties:
+                        context:
+                          type: string
+                        inCluster:
+                          type: boolean
+                        secretReference:
+                          description: SecretReference names a kubeconfig in a Secret on the agent's cluster.
+                          properties:
+                            kubeconfigKey:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          type: object
+                      type: object
+                    mode:
+                      description: The Klusterlet's mode.
+                      type: string
+                    name:
+                      type: string
+                    owner:
+                      description: Who applies the spoke's install.
+                      type: string
+                    purgeKlusterletOperator:
+                      description: Whether unjoining also removes the operator.
+                      type: boolean
+                    purgeNamespace:
+                      description: Whether the operator's namespace goes with it.
+                      type: boolean
+                    removal:
+                      description: Present once the removal has begun. From then on it runs to its end.
+                      properties:
+                        deleteCluster:
+                          description: Whether the ManagedCluster is the agent's to delete.
+                          type: boolean
+                        deleteHubNamespace:
+                          description: Whether the join made the spoke's namespace on the hub.
+                          type: boolean
+                        started:
+                          format: date-time
+                          type: string
+                        uninstalled:
+                          description: Whether the spoke's own side is done.
+                          type: boolean
+                      required:
+                      - started
+                      type: object
+                    removalPolicy:
+                      description: The spoke's own removal policy, if it has one.
+                      type: string
+                    token:
+                      description: The one token whose certificate requests the agent approves for this spoke.
+                      properties:
+                        expires:
+                          format: date-time
+                          type: string
+                        id:
+                          description: The JWT ID of a ServiceAccount token, or the public half of a bootstrap token.
+                          type: string
+                        user:
+                          description: The user that the token authenticates as.
+                          type: string
+                      required:
+                      - expires
+                      - id
+                      - user
+                      type: object
+                    version:
+                      description: The image tag that the Klusterlet asks for.
+                      type: string
+                  required:
+                  - name
+                  - purgeKlusterletOperator
+                  type: object
+                type: array
+              phase:
+                description: Initializing, Running, Unhealthy or Deleting.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: agent-registration-bootstrap
+  namespace: open-cluster-management
+---
+apiVersion: v1
+imagePullSecrets:
+- name: open-cluster-management-image-pull-credentials
+kind: ServiceAccount
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: cluster-manager
+  namespace: open-cluster-management
+---
+apiVersion: v1
+imagePullSecrets:
+- name: open-cluster-management-image-pull-credentials
+kind: ServiceAccount
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+  namespace: open-cluster-management
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: cluster-manager
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - events
+  - namespaces
+  - serviceaccounts
+  - services
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - deletecollection
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
+  - subscribe
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - signer-secret
+  - external-hub-kubeconfig
+  - work-driver-config
+  - grpc-server-serving-cert
+  - cluster-import-config
+  - open-cluster-management-image-pull-credentials
+  - registration-webhook-serving-cert
+  - registration-webhook-sa-kubeconfig
+  - work-webhook-serving-cert
+  - work-webhook-sa-kubeconfig
+  - addon-webhook-serving-cert
+  - addon-webhook-sa-kubeconfig
+  - registration-controller-sa-kubeconfig
+  - placement-controller-sa-kubeconfig
+  - work-controller-sa-kubeconfig
+  - addon-manager-controller-sa-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - deletecollection
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+  - get
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - clusterrolebindings
+  - clusterroles
+  - rolebindings
+  - roles
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - apiregistration.k8s.io
+  resources:
+  - apiservices
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - mutatingwebhookconfigurations
+  - validatingwebhookconfigurations
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - migration.k8s.io
+  resources:
+  - storageversionmigrations
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - certificatesigningrequests
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - certificatesigningrequests/approval
+  - certificatesigningrequests/status
+  verbs:
+  - update
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - signers
+  verbs:
+  - approve
+  - sign
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - clustermanagers
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - clustermanagers/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - addon.open-cluster-management.io
+  resources:
+  - clustermanagementaddons
+  - managedclusteraddons
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - addon.open-cluster-management.io
+  resources:
+  - clustermanagementaddons/status
+  - managedclusteraddons/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - addon.open-cluster-management.io
+  resources:
+  - clustermanagementaddons/finalizers
+  - managedclusteraddons/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - addon.open-cluster-management.io
+  resources:
+  - addondeploymentconfigs
+  - addontemplates
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclusters
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - addonplacementscores
+  - managedclustersetbindings
+  - placements
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclustersets
+  - placementdecisions
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclusters/status
+  - managedclustersetbindings/status
+  - managedclustersets/status
+  - placementdecisions/status
+  - placements/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - placements/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclustersets/join
+  verbs:
+  - create
+- apiGroups:
+  - register.open-cluster-management.io
+  resources:
+  - managedclusters/clientcertificates
+  verbs:
+  - renew
+- apiGroups:
+  - register.open-cluster-management.io
+  resources:
+  - managedclusters/accept
+  verbs:
+  - update
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - manifestworks
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - deletecollection
+  - execute-as
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - manifestworkreplicasets
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - deletecollection
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - manifestworkreplicasets/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - manifestworkreplicasets/status
+  - manifestworks/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - multicluster.x-k8s.io
+  resources:
+  - clusterprofiles
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - multicluster.x-k8s.io
+  resources:
+  - clusterprofiles/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - flowcontrol.apiserver.k8s.io
+  resources:
+  - flowschemas
+  - prioritylevelconfigurations
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - infrastructures
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    precast.run/waive.escalating-rbac: The klusterlet's operator gives its work agent roles that it does not hold itself.
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - namespaces
+  - serviceaccounts
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management-image-pull-credentials
+  - bootstrap-hub-kubeconfig
+  - hub-kubeconfig-secret
+  - external-managed-kubeconfig
+  - external-managed-kubeconfig-agent
+  - external-managed-kubeconfig-registration
+  - external-managed-kubeconfig-work
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - update
+  - patch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - update
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - clusterrolebindings
+  - rolebindings
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - clusterroles
+  - roles
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - escalate
+  - bind
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - appliedmanifestworks
+  verbs:
+  - list
+  - update
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management:bootstrap
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - certificatesigningrequests
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclusters
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclustersets/join
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - delete
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management
+  resources:
+  - namespaces
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management-image-pull-credentials
+  resources:
+  - secrets
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - agent-registration-bootstrap
+  resources:
+  - serviceaccounts
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - cluster-manager
+  resources:
+  - serviceaccounts
+  verbs:
+  - delete
+- apiGroups:
+  - addon.open-cluster-management.io
+  resources:
+  - managedclusteraddons
+  verbs:
+  - delete
+  - list
+  - patch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - clustermanagers.operator.open-cluster-management.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - delete
+- apiGroups:
+  - apps
+  resourceNames:
+  - cluster-manager
+  resources:
+  - deployments
+  verbs:
+  - delete
+- apiGroups:
+  - apps
+  resourceNames:
+  - cluster-manager
+  - klusterlet
+  resources:
+  - deployments
+  verbs:
+  - get
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - certificatesigningrequests
+  verbs:
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - certificates.k8s.io
+  resources:
+  - certificatesigningrequests/approval
+  verbs:
+  - update
+- apiGroups:
+  - certificates.k8s.io
+  resourceNames:
+  - kubernetes.io/kube-apiserver-client
+  resources:
+  - signers
+  verbs:
+  - approve
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclusters
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - clustermanagers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - operator.open-cluster-management.io
+  resourceNames:
+  - cluster-manager
+  resources:
+  - clustermanagers
+  verbs:
+  - delete
+- apiGroups:
+  - operator.open-cluster-management.io
+  resourceNames:
+  - klusterlet
+  resources:
+  - klusterlets
+  verbs:
+  - get
+- apiGroups:
+  - precast.run
+  resources:
+  - multiclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - precast.run
+  resources:
+  - multiclusters/status
+  verbs:
+  - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - cluster-manager
+  resources:
+  - clusterrolebindings
+  verbs:
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - open-cluster-management:bootstrap:agent-registration
+  resources:
+  - clusterrolebindings
+  verbs:
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - open-cluster-management:bootstrap:managedcluster
+  resources:
+  - clusterrolebindings
+  verbs:
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - cluster-manager
+  resources:
+  - clusterroles
+  verbs:
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - open-cluster-management:bootstrap
+  resources:
+  - clusterroles
+  verbs:
+  - delete
+- apiGroups:
+  - register.open-cluster-management.io
+  resources:
+  - managedclusters/accept
+  verbs:
+  - update
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - manifestworks
+  verbs:
+  - delete
+  - list
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: precast-agent:unjoin:hub
+rules:
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:hub
+  resources:
+  - clusterroles
+  verbs:
+  - get
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:hub
+  resources:
+  - clusterrolebindings
+  verbs:
+  - patch
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets
+  verbs:
+  - list
+- apiGroups:
+  - operator.open-cluster-management.io
+  resourceNames:
+  - klusterlet
+  resources:
+  - klusterlets
+  verbs:
+  - get
+  - patch
+  - delete
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - appliedmanifestworks
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management-agent
+  - open-cluster-management
+  resources:
+  - namespaces
+  verbs:
+  - get
+  - delete
+- apiGroups:
+  - apps
+  resourceNames:
+  - cluster-manager
+  - klusterlet
+  resources:
+  - deployments
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resourceNames:
+  - klusterlet
+  resources:
+  - deployments
+  verbs:
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - klusterlet
+  resources:
+  - clusterrolebindings
+  verbs:
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - klusterlet
+  resources:
+  - clusterroles
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - klusterlet
+  resources:
+  - serviceaccounts
+  verbs:
+  - delete
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - klusterlets.operator.open-cluster-management.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management-image-pull-credentials
+  resources:
+  - secrets
+  verbs:
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management
+  resources:
+  - namespaces
+  verbs:
+  - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: fleet
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - lab-kubeconfig
+  - staging-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: precast-agent:unjoin:lab
+  namespace: fleet
+rules:
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:lab
+  resources:
+  - roles
+  verbs:
+  - get
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:lab
+  resources:
+  - rolebindings
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - lab-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: precast-agent:unjoin:staging
+  namespace: fleet
+rules:
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:staging
+  resources:
+  - roles
+  verbs:
+  - get
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:staging
+  resources:
+  - rolebindings
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - staging-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: open-cluster-management
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - agent-registration-bootstrap
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: open-cluster-management-agent
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - bootstrap-hub-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - hub-kubeconfig-secret
+  resources:
+  - secrets
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - precast-agent
+  resources:
+  - leases
+  verbs:
+  - get
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: cluster-manager
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cluster-manager
+subjects:
+- kind: ServiceAccount
+  name: cluster-manager
+  namespace: open-cluster-management
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: klusterlet
+subjects:
+- kind: ServiceAccount
+  name: klusterlet
+  namespace: open-cluster-management
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management:bootstrap:agent-registration
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: open-cluster-management:bootstrap
+subjects:
+- kind: ServiceAccount
+  name: agent-registration-bootstrap
+  namespace: open-cluster-management
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: precast-agent:unjoin:hub
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: precast-agent:unjoin:hub
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: fleet
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: precast-agent:unjoin:lab
+  namespace: fleet
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent:unjoin:lab
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: precast-agent:unjoin:staging
+  namespace: fleet
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent:unjoin:staging
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: open-cluster-management
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: open-cluster-management-agent
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: precast-agent
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
 ---
 apiVersion: v1
 data:
@@ -27,6 +3589,351 @@ kind: ConfigMap
 metadata:
   name: mcp-operator-config
   namespace: openmcp-system
+---
+apiVersion: v1
+data:
+  ".dockerconfigjson": e30=
+kind: Secret
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    precast.run/waive.plaintext-secret: It is empty.
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management-image-pull-credentials
+  namespace: open-cluster-management
+type: kubernetes.io/dockerconfigjson
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+spec:
+  ports:
+  - name: http
+    port: 8080
+    targetPort: http
+  selector:
+    app.kubernetes.io/name: precast-agent
+---
+apiVersion: operator.open-cluster-management.io/v1
+kind: ClusterManager
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    precast.run/hub-revision: 2a8c6363d971c12b
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: cluster-manager
+spec:
+  addOnManagerConfiguration:
+    featureGates:
+    - feature: AddonManagement
+      mode: Enable
+  addOnManagerImagePullSpec: quay.io/open-cluster-management/addon-manager:v1.3.1
+  deployOption:
+    mode: Default
+  nodePlacement: {}
+  placementConfiguration:
+    featureGates:
+    - feature: PlacementDebugServer
+      mode: Enable
+  placementImagePullSpec: quay.io/open-cluster-management/placement:v1.3.1
+  registrationConfiguration:
+    autoApproveUsers:
+    - system:serviceaccount:open-cluster-management:agent-registration-bootstrap
+    featureGates:
+    - feature: DefaultClusterSet
+      mode: Enable
+    - feature: ResourceCleanup
+      mode: Enable
+    registrationDrivers:
+    - authType: csr
+  registrationImagePullSpec: quay.io/open-cluster-management/registration:v1.3.1
+  resourceRequirement:
+    type: Default
+  workConfiguration:
+    featureGates:
+    - feature: ManifestWorkReplicaSet
+      mode: Enable
+    workDriver: kube
+  workImagePullSpec: quay.io/open-cluster-management/work:v1.3.1
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app: cluster-manager
+    app.kubernetes.io/managed-by: precast
+  name: cluster-manager
+  namespace: open-cluster-management
+spec:
+  replicas: 3
+  selector:
+    matchLabels:
+      app: cluster-manager
+  template:
+    metadata:
+      labels:
+        app: cluster-manager
+    spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app: cluster-manager
+              topologyKey: topology.kubernetes.io/zone
+            weight: 70
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app: cluster-manager
+              topologyKey: kubernetes.io/hostname
+            weight: 30
+      containers:
+      - args:
+        - /registration-operator
+        - hub
+        env:
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        - name: AGENT_IMAGE
+          value: quay.io/open-cluster-management/registration-operator:v1.3.1
+        image: quay.io/open-cluster-management/registration-operator:v1.3.1
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: 8443
+            scheme: HTTPS
+          initialDelaySeconds: 2
+          periodSeconds: 10
+        name: registration-operator
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: 8443
+            scheme: HTTPS
+          initialDelaySeconds: 2
+        resources:
+          requests:
+            cpu: 2m
+            memory: 16Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          privileged: false
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+        volumeMounts:
+        - mountPath: /tmp
+          name: tmpdir
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: cluster-manager
+      volumes:
+      - emptyDir: {}
+        name: tmpdir
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app: klusterlet
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+  namespace: open-cluster-management
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app: klusterlet
+  template:
+    metadata:
+      annotations:
+        target.workload.openshift.io/management: "{\"effect\": \"PreferredDuringScheduling\"}"
+      labels:
+        app: klusterlet
+    spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app: klusterlet
+              topologyKey: topology.kubernetes.io/zone
+            weight: 70
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app: klusterlet
+              topologyKey: kubernetes.io/hostname
+            weight: 30
+      containers:
+      - args:
+        - /registration-operator
+        - klusterlet
+        env:
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        image: quay.io/open-cluster-management/registration-operator:v1.3.1
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: 8443
+            scheme: HTTPS
+          initialDelaySeconds: 2
+          periodSeconds: 10
+        name: klusterlet
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: 8443
+            scheme: HTTPS
+          initialDelaySeconds: 2
+        resources:
+          limits:
+            memory: 2Gi
+          requests:
+            cpu: 2m
+            memory: 16Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          privileged: false
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+        volumeMounts:
+        - mountPath: /tmp
+          name: tmpdir
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: klusterlet
+      volumes:
+      - emptyDir: {}
+        name: tmpdir
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent
+  namespace: precast-system
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: precast-agent
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: precast-agent
+    spec:
+      containers:
+      - args:
+        - --features=multicluster
+        env:
+        - name: GOMEMLIMIT
+          value: 128MiB
+        image: registry.example.com/precast-agent:0.1.0
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: http
+          timeoutSeconds: 5
+        name: agent
+        ports:
+        - containerPort: 8080
+          name: http
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: http
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 256Mi
+          requests:
+            cpu: 10m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: precast-agent
+---
+apiVersion: operator.open-cluster-management.io/v1
+kind: Klusterlet
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+spec:
+  clusterName: hub
+  deployOption:
+    mode: Default
+  imagePullSpec: quay.io/open-cluster-management/registration-operator:v1.3.1
+  namespace: open-cluster-management-agent
+  nodePlacement: {}
+  registrationConfiguration:
+    bootstrapKubeConfigs: {}
+    clientCertExpirationSeconds: 31536000
+    featureGates:
+    - feature: AddonManagement
+      mode: Enable
+    - feature: ClusterClaim
+      mode: Enable
+    registrationDriver:
+      authType: csr
+  registrationImagePullSpec: quay.io/open-cluster-management/registration:v1.3.1
+  resourceRequirement:
+    type: Default
+  workImagePullSpec: quay.io/open-cluster-management/work:v1.3.1
 ---
 apiVersion: core.openmcp.cloud/v1alpha1
 kind: ManagedControlPlane
@@ -61,6 +3968,94 @@ spec:
       type: Gardener
     flux:
       version: 2.16.2
+---
+apiVersion: precast.run/v1alpha1
+kind: MultiCluster
+metadata:
+  annotations:
+    precast.run/hub-revision: 2a8c6363d971c12b
+  name: fleet
+  namespace: fleet
+spec:
+  hub:
+    apiServer: https://hub.example.com:6443
+    clusterManager:
+      featureGates: ManifestWorkReplicaSet=true
+      purgeOperator: true
+      source:
+        bundleVersion: v1.3.1
+        registry: quay.io/open-cluster-management
+    createNamespace: true
+    kubeconfig:
+      inCluster: true
+  outOfBand:
+    matchAnnotations:
+      fleet: shop
+  registrationAuth:
+    driver: csr
+  removalPolicy: Delete
+  spokes:
+  - createNamespace: true
+    klusterlet:
+      clientCertExpirationSeconds: 31536000
+      featureGates: AddonManagement=true,ClusterClaim=true
+      mode: Default
+      purgeOperator: true
+      source:
+        bundleVersion: v1.3.1
+        registry: quay.io/open-cluster-management
+    kubeconfig:
+      inCluster: true
+    name: hub
+    owner: Overlay
+  - createNamespace: true
+    klusterlet:
+      annotations:
+        tier: staging
+      clientCertExpirationSeconds: 31536000
+      featureGates: AddonManagement=true,ClusterClaim=true
+      mode: Default
+      purgeOperator: true
+      source:
+        bundleVersion: v1.3.1
+        registry: quay.io/open-cluster-management
+    kubeconfig:
+      secretReference:
+        kubeconfigKey: kubeconfig
+        name: staging-kubeconfig
+        namespace: fleet
+    name: staging
+    owner: Overlay
+  - createNamespace: true
+    klusterlet:
+      clientCertExpirationSeconds: 31536000
+      featureGates: AddonManagement=true,ClusterClaim=true
+      mode: Default
+      purgeOperator: true
+      singleton: true
+      source:
+        bundleVersion: v1.3.1
+        registry: quay.io/open-cluster-management
+    kubeconfig:
+      secretReference:
+        kubeconfigKey: kubeconfig
+        name: lab-kubeconfig
+        namespace: fleet
+    name: lab
+    owner: Agent
+  - createNamespace: true
+    klusterlet:
+      clientCertExpirationSeconds: 31536000
+      featureGates: AddonManagement=true,ClusterClaim=true
+      mode: Default
+      purgeOperator: true
+      source:
+        bundleVersion: v1.3.1
+        registry: quay.io/open-cluster-management
+    name: store-7
+    owner: User
+    proxyUrl: http://proxy.example.com:3128
+  timeout: 300
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -8,6 +8,429 @@ metadata:
   name: ai
 ---
 apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management
+spec: {}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    workload.openshift.io/allowed: management
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management-agent
+spec: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlets.operator.open-cluster-management.io
+spec:
+  group: operator.open-cluster-management.io
+  names:
+    kind: Klusterlet
+    listKind: KlusterletList
+    plural: klusterlets
+    singular: klusterlet
+  scope: Cluster
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              clusterName:
+                maxLength: 63
+                pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                type: string
+              deployOption:
+                properties:
+                  mode:
+                    type: string
+                type: object
+              externalServerURLs:
+                items:
+                  properties:
+                    caBundle:
+                      format: byte
+                      type: string
+                    url:
+                      type: string
+                  required:
+                  - url
+                  type: object
+                type: array
+              hubApiServerHostAlias:
+                properties:
+                  hostname:
+                    pattern: "^(([a-zA-Z0-9]|[a-zA-Z0-9][a-zA-Z0-9\\-]*[a-zA-Z0-9])\\.)*([A-Za-z0-9]|[A-Za-z0-9][A-Za-z0-9\\-]*[A-Za-z0-9])$"
+                    type: string
+                  ip:
+                    pattern: "^(?:(?:25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)\\.){3}(?:25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?)$"
+                    type: string
+                required:
+                - hostname
+                - ip
+                type: object
+              imagePullSpec:
+                type: string
+              namespace:
+                maxLength: 57
+                pattern: "^open-cluster-management-[-a-z0-9]*[a-z0-9]$"
+                type: string
+              nodePlacement:
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  tolerations:
+                    items:
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                type: object
+              priorityClassName:
+                type: string
+              registrationConfiguration:
+                properties:
+                  addOnKubeClientRegistrationDriver:
+                    properties:
+                      authType:
+                        enum:
+                        - csr
+                        - token
+                        type: string
+                      token:
+                        properties:
+                          expirationSeconds:
+                            format: int64
+                            type: integer
+                        type: object
+                    type: object
+                  bootstrapKubeConfigs:
+                    properties:
+                      localSecretsConfig:
+                        properties:
+                          hubConnectionTimeoutSeconds:
+                            default: 600
+                            format: int32
+                            minimum: 180
+                            type: integer
+                          kubeConfigSecrets:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                        required:
+                        - kubeConfigSecrets
+                        type: object
+                      type:
+                        default: None
+                        enum:
+                        - None
+                        - LocalSecrets
+                        type: string
+                    required:
+                    - type
+                    type: object
+                  clientCertExpirationSeconds:
+                    format: int32
+                    type: integer
+                  clusterAnnotations:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  clusterClaimConfiguration:
+                    properties:
+                      maxCustomClusterClaims:
+                        default: 20
+                        format: int32
+                        type: integer
+                      reservedClusterClaimSuffixes:
+                        items:
+                          maxLength: 64
+                          minLength: 1
+                          type: string
+                        maxItems: 10
+                        type: array
+                    required:
+                    - maxCustomClusterClaims
+                    type: object
+                  clusterLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  kubeAPIBurst:
+                    default: 100
+                    format: int32
+                    type: integer
+                  kubeAPIQPS:
+                    default: 50
+                    format: int32
+                    type: integer
+                  registrationDriver:
+                    properties:
+                      authType:
+                        default: csr
+                        enum:
+                        - csr
+                        - awsirsa
+                        - grpc
+                        type: string
+                      awsIrsa:
+                        properties:
+                          hubClusterArn:
+                            minLength: 1
+                            pattern: "^arn:aws:eks:([a-zA-Z0-9-]+):(\\d{12}):cluster/([a-zA-Z0-9-]+)$"
+                            type: string
+                          managedClusterArn:
+                            minLength: 1
+                            pattern: "^arn:aws:eks:([a-zA-Z0-9-]+):(\\d{12}):cluster/([a-zA-Z0-9-]+)$"
+                            type: string
+                        required:
+                        - hubClusterArn
+                        - managedClusterArn
+                        type: object
+                    required:
+                    - authType
+                    type: object
+                type: object
+              registrationImagePullSpec:
+                type: string
+              resourceRequirement:
+                properties:
+                  resourceRequirements:
+                    properties:
+                      claims:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            request:
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
+                          x-kubernetes-int-or-string: true
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
+                          x-kubernetes-int-or-string: true
+                        type: object
+                    type: object
+                  type:
+                    default: Default
+                    enum:
+                    - Default
+                    - BestEffort
+                    - ResourceRequirement
+                    type: string
+                type: object
+              workConfiguration:
+                properties:
+                  appliedManifestWorkEvictionGracePeriod:
+                    pattern: "^([0-9]+(s|m|h))+$"
+                    type: string
+                  featureGates:
+                    items:
+                      properties:
+                        feature:
+                          type: string
+                        mode:
+                          default: Disable
+                          enum:
+                          - Enable
+                          - Disable
+                          type: string
+                      required:
+                      - feature
+                      type: object
+                    type: array
+                  hubKubeAPIBurst:
+                    default: 100
+                    format: int32
+                    type: integer
+                  hubKubeAPIQPS:
+                    default: 50
+                    format: int32
+                    type: integer
+                  kubeAPIBurst:
+                    default: 100
+                    format: int32
+                    type: integer
+                  kubeAPIQPS:
+                    default: 50
+                    format: int32
+                    type: integer
+                  statusSyncInterval:
+                    pattern: "^([0-9]+(s|m|h))+$"
+                    type: string
+                type: object
+              workImagePullSpec:
+                type: string
+            type: object
+          status:
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: "^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$"
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              generations:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    lastGeneration:
+                      format: int64
+                      type: integer
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resource:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - lastGeneration
+                  - name
+                  - resource
+                  - version
+                  type: object
+                type: array
+              observedGeneration:
+                format: int64
+                type: integer
+              relatedResources:
+                items:
+                  properties:
+                    group:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    resource:
+                      type: string
+                    version:
+                      type: string
+                  required:
+                  - group
+                  - name
+                  - resource
+                  - version
+                  type: object
+                type: array
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: v1
 kind: ServiceAccount
 metadata:
   labels:
@@ -28,6 +451,229 @@ metadata:
     app.kubernetes.io/part-of: llama-stack
   name: embeddings-sa
   namespace: ai
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/instance: guard
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+  name: guard-sa
+  namespace: ai
+---
+apiVersion: v1
+imagePullSecrets:
+- name: open-cluster-management-image-pull-credentials
+kind: ServiceAccount
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+  namespace: open-cluster-management
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    precast.run/waive.escalating-rbac: The klusterlet's operator gives its work agent roles that it does not hold itself.
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - namespaces
+  - serviceaccounts
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - open-cluster-management-image-pull-credentials
+  - bootstrap-hub-kubeconfig
+  - hub-kubeconfig-secret
+  - external-managed-kubeconfig
+  - external-managed-kubeconfig-agent
+  - external-managed-kubeconfig-registration
+  - external-managed-kubeconfig-work
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - update
+  - patch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - update
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - clusterrolebindings
+  - rolebindings
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - clusterroles
+  - roles
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+  - escalate
+  - bind
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets
+  verbs:
+  - get
+  - list
+  - watch
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets/status
+  verbs:
+  - update
+  - patch
+- apiGroups:
+  - work.open-cluster-management.io
+  resources:
+  - appliedmanifestworks
+  verbs:
+  - list
+  - update
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: klusterlet
+subjects:
+- kind: ServiceAccount
+  name: klusterlet
+  namespace: open-cluster-management
 ---
 apiVersion: v1
 data:
@@ -61,6 +707,489 @@ kind: ConfigMap
 metadata:
   name: chat-config
   namespace: ai
+---
+apiVersion: v1
+data:
+  config.yaml: |
+    version: 2
+    distro_name: stand-in
+    apis:
+    - inference
+    - safety
+    providers:
+      inference:
+      - provider_id: ${env.VLLM_URL:+vllm-inference}
+        provider_type: remote::vllm
+        config:
+          base_url: ${env.VLLM_URL:=}
+      safety:
+      - provider_id: keyword-guard
+        provider_type: inline::keyword-guard
+        module: keyword_guard
+        config:
+          words:
+          - confidential
+          - internal only
+    registered_resources:
+      models: []
+    server:
+      port: 8321
+kind: ConfigMap
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/component: merged-config
+    app.kubernetes.io/instance: guard
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+  name: guard-merged-config
+  namespace: ai
+---
+apiVersion: v1
+data:
+  install.py: |
+    """Installs a pod's external providers, and writes the config that the server reads.
+
+    It runs in the distribution image, after each provider's init container has
+    copied its wheels to the volume. Every run starts afresh, so it is safe to retry.
+    """
+
+    from __future__ import annotations
+
+    import argparse
+    import contextlib
+    import importlib
+    import importlib.util
+    import json
+    import os
+    import platform
+    import re
+    import shutil
+    import site
+    import subprocess
+    import sys
+    import sysconfig
+    import traceback
+    from dataclasses import dataclass
+    from pathlib import Path
+    from typing import Any
+
+    TERMINATION_LOG_BYTES = 4096
+    PREFLIGHT_SECONDS = 600
+
+
+    @dataclass(frozen=True)
+    class Provider:
+        """An item of plan.json's providers."""
+
+        id: str
+        label: str
+        folder: str
+        package: str
+        module: str
+        type: str
+        api: str
+
+
+    @dataclass
+    class Report(Exception):
+        """An error or a warning, in the form that `precast status` reads."""
+
+        headline: str
+        providers: list[Provider]
+        cause: str
+        resolution: str
+
+        def text(self, limit: int = sys.maxsize) -> str:
+            """Returns one paragraph. A cause that is too long loses its start."""
+            head = "\n".join([self.headline, *(f"Provider: {p.label}" for p in self.providers), "Cause: "])
+            tail = f"\nResolution: {self.resolution}"
+            cause = "\n  ".join(line for line in self.cause.splitlines() if line.strip()).encode(errors="replace")
+            room = max(limit - len((head + tail).encode()), 200)
+            return head + cause[-room:].decode(errors="ignore") + tail
+
+
+    class Installer:
+        """Runs the distribution's own pip and Python over the shared volume."""
+
+        def __init__(self, plan: dict[str, Any], volume: Path) -> None:
+            self.plan = plan
+            self.providers = [Provider(**provider) for provider in plan["providers"]]
+            self.volume = volume
+            self.target = volume / "python-packages"
+            self.scratch = volume / "scratch"
+            # The image's pip settings could name an index, or a place to install to.
+            self.env = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
+            self.env.update(dict.fromkeys(["TMPDIR", "HOME", "HF_HOME", "XDG_CACHE_HOME"], str(self.scratch)))
+            self.env.update(PYTHONUSERBASE=site.getuserbase(), PIP_CONFIG_FILE=os.devnull)
+            # A dry run changes nothing, but a distro-managed Python refuses it all the same.
+            self.env.update(PIP_BREAK_SYSTEM_PACKAGES="1", PIP_DISABLE_PIP_VERSION_CHECK="1", PIP_NO_CACHE_DIR="1")
+            inherited = filter(None, [os.environ.get("PYTHONPATH")])
+            self.server_env = {**self.env, "PYTHONPATH": os.pathsep.join([str(self.target), *inherited])}
+
+        def reset(self) -> None:
+            for folder in (self.target, self.scratch):
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+            # cp keeps the mode of a read-only folder, and could not fill it again if the pod restarts.
+            for provider in self.providers:
+                for name, _, _ in os.walk(self.volume / provider.folder):
+                    with contextlib.suppress(PermissionError):
+                        Path(name).chmod(0o755)
+
+        def pip(self, *args: str, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+            return subprocess.run(
+                [sys.executable, *find_pip(), *args],
+                env=env or self.env,
+                cwd=self.scratch,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+                check=False,
+            )
+
+        def pip_install(self, *args: str) -> subprocess.CompletedProcess[str]:
+            links = [f"--find-links={self.volume / p.folder / 'packages'}" for p in self.providers]
+            return self.pip("install", "--no-index", "--only-binary=:all:", "--pre", *links, *args)
+
+        def broken_requirements(self, env: dict[str, str]) -> dict[str, str]:
+            """Returns pip's complaints, keyed so that one stays the same if only the found version differs."""
+            result = self.pip("check", env=env)
+            lines = result.stdout.splitlines() if result.returncode else []
+            return {line.partition(", but you have")[0]: line for line in lines}
+
+        def install(self) -> None:
+            broken_before = self.broken_requirements(self.env)
+            packages = self.resolve({normal_name(line.partition(" ")[0]) for line in broken_before})
+            # With --target pip overlooks what is installed, so it must not resolve again.
+            result = self.pip_install("--no-deps", f"--target={self.target}", *packages)
+            if result.returncode:
+                raise self.pip_failure("Cannot install provider packages", result.stdout)
+            broken = self.broken_requirements(self.server_env)
+            if new := [line for key, line in broken.items() if key not in broken_before]:
+                raise self.pip_failure("Provider packages leave a requirement unmet", "\n".join(new))
+            (self.volume / "installed-packages.txt").write_text("".join(f"{package}\n" for package in packages))
+            print("Installed", ", ".join(packages))
+
+        def resolve(self, broken_packages: set[str]) -> list[str]:
+            """Resolves all providers at once, held to the versions that the render chose."""
+            pins: list[str] | None = self.plan["pins"].get(platform.machine())
+            if pins is None:
+                raise Report(
+                    "ERROR: The providers were not checked for this node's architecture",
+                    self.providers,
+                    f"the node is {platform.machine()}, and the lock covers {', '.join(self.plan['pins'])}",
+                    "Run `precast lock --update` without --image-platform, or keep the pod off such nodes.",
+                )
+            constraints, report = self.scratch / "constraints.txt", self.scratch / "report.json"
+            constraints.write_text("\n".join(pins))
+            wanted = {provider.package for provider in self.providers}
+            result = self.pip_install("--dry-run", f"--report={report}", f"--constraint={constraints}", *sorted(wanted))
+            if result.returncode and broken_packages & names_in(pip_error(result.stdout)):
+                # pip cannot resolve over packages that already disagree. The check after the install still applies.
+                print("The image's own packages have unmet requirements; installing the versions that the render chose.")
+                return pins
+            if result.returncode:
+                raise self.pip_failure("Cannot install provider packages due to a dependency conflict", result.stdout)
+            found = (item["metadata"] for item in json.loads(report.read_text(encoding="utf-8"))["install"])
+            return sorted(wanted | {f"{normal_name(metadata['name'])}=={metadata['version']}" for metadata in found})
+
+        def pip_failure(self, headline: str, output: str) -> Report:
+            cause = pip_error(output)
+            named = [provider for provider in self.providers if provider.package.partition("==")[0] in names_in(cause)]
+            return Report(
+                f"ERROR: {headline}",
+                named or self.providers,
+                cause,
+                "Update the provider images to use compatible versions, then run `precast lock --update` and render again.",
+            )
+
+        def preflight(self, plan_file: Path) -> list[dict[str, str]]:
+            """Returns a result for each provider that was tried, from a process set up as the server's will be."""
+            results_file = self.scratch / "preflight.jsonl"
+            results_file.touch()
+            command = [sys.executable, str(Path(__file__).with_name("preflight.py")), str(plan_file), str(results_file)]
+            try:
+                code = subprocess.run(command, env=self.server_env, timeout=PREFLIGHT_SECONDS, check=False).returncode
+                ending = f"Python ended with code {code} while importing it"
+            except subprocess.TimeoutExpired:
+                ending = f"importing it did not end within {PREFLIGHT_SECONDS} seconds"
+            results = [json.loads(line) for line in results_file.read_text().splitlines()]
+            return [*results, {"error": ending}][: len(self.providers)]
+
+
+    def find_pip() -> list[str]:
+        """Returns Python's arguments for running pip. An environment made by uv has only ensurepip's wheel."""
+        if importlib.util.find_spec("pip") is None:
+            bundled = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
+            for folder in filter(None, [sysconfig.get_config_var("WHEEL_PKG_DIR"), bundled]):
+                for wheel in Path(folder).glob("pip-*.whl"):
+                    return [str(wheel / "pip")]
+        return ["-m", "pip"]
+
+
+    def pip_error(output: str) -> str:
+        """Returns pip's output without the progress before the error, or the advice after it."""
+        return output[max(output.find("ERROR"), 0) :].partition("To fix this")[0]
+
+
+    def names_in(text: str) -> set[str]:
+        return {normal_name(word) for word in re.findall(r"[\w.-]*\w", text)}
+
+
+    def normal_name(name: str) -> str:
+        return re.sub(r"[-_.]+", "-", name).lower()
+
+
+    def judge(provider: Provider, result: dict[str, str]) -> Report | None:
+        if "error" in result:
+            return Report(
+                f"ERROR: Cannot load provider '{provider.id}'",
+                [provider],
+                result["error"],
+                result.get("resolution", "Correct the provider or add the package that it lacks, and rebuild its image."),
+            )
+        if (result["type"], result["api"]) == (provider.type, provider.api):
+            return None
+        return Report(
+            f"WARNING: Provider metadata mismatch for '{provider.id}'",
+            [provider],
+            f"lls-provider-spec.yaml declares: providerType={provider.type}, api={provider.api}\n"
+            f"get_provider_spec() returns:     providerType={result['type']}, api={result['api']}\n"
+            "Using runtime values from get_provider_spec()",
+            "Update lls-provider-spec.yaml to match get_provider_spec().",
+        )
+
+
+    def correct(config: str, provider: Provider, runtime_type: str, runtime_api: str) -> str:
+        """Returns the config with the runtime's type and API for one provider."""
+        entry = rf"(provider_id: \"?{re.escape(provider.id)}\"?\n +provider_type: )\"?{re.escape(provider.type)}\"?$"
+        value = runtime_type if re.fullmatch(r"\w+::[\w-]+", runtime_type) else json.dumps(runtime_type)
+        edited, count = re.subn(entry, lambda match: match[1] + value, config, flags=re.MULTILINE)
+        if count == 1 and runtime_api == provider.api:
+            return edited
+
+        # Moving an entry takes a parser. The server's own keeps the meaning of all the rest.
+        yaml = importlib.import_module("yaml")
+        data = yaml.safe_load(config)
+        providers, apis = data["providers"], data.get("apis")
+        moved = providers[provider.api].pop([p.get("provider_id") for p in providers[provider.api]].index(provider.id))
+        others = [p for p in providers.get(runtime_api) or [] if p.get("provider_id") != provider.id]
+        providers[runtime_api] = [*others, {**moved, "provider_type": runtime_type}]
+        if apis and runtime_api not in apis:
+            apis.append(runtime_api)
+        # The server does not start if it is to serve an API that has no provider.
+        if not providers[provider.api]:
+            del providers[provider.api]
+            if apis and provider.api in apis:
+                apis.remove(provider.api)
+        return str(yaml.safe_dump(data, sort_keys=False))
+
+
+    def run(args: argparse.Namespace) -> list[Report]:
+        installer = Installer(json.loads(args.plan.read_text(encoding="utf-8")), args.volume)
+        installer.reset()
+        installer.install()
+        results = list(zip(installer.providers, installer.preflight(args.plan), strict=False))
+        shutil.rmtree(installer.scratch, ignore_errors=True)
+        reports = [report for provider, result in results if (report := judge(provider, result))]
+        if any("error" in result for _, result in results):
+            return reports
+
+        for source in args.config_source.iterdir():
+            if source.is_file():
+                shutil.copyfile(source, args.config_target / source.name)
+        config = args.config_target / installer.plan["config"]
+        for provider, result in results:
+            if judge(provider, result):
+                text = correct(config.read_text(encoding="utf-8"), provider, result["type"], result["api"])
+                config.write_text(text, encoding="utf-8")
+        return reports
+
+
+    def main() -> int:
+        parser = argparse.ArgumentParser(description=__doc__)
+        for option in ("--plan", "--volume", "--config-source", "--config-target", "--termination-log"):
+            parser.add_argument(option, type=Path, required=True)
+        args = parser.parse_args()
+        # The server may run as another user.
+        os.umask(0o022)
+        try:
+            reports = run(args)
+        except Report as failure:
+            reports = [failure]
+        except Exception:  # noqa: BLE001 - any failure must reach the termination log
+            resolution = "Check that the pod's volumes are writable and have room."
+            reports = [Report("ERROR: Cannot install the external providers", [], traceback.format_exc(), resolution)]
+
+        errors = [report for report in reports if report.headline.startswith("ERROR")]
+        for report in reports:
+            print(report.text(), end="\n\n", file=sys.stderr)
+        logged = errors or reports
+        summary = "\n\n".join(report.text(TERMINATION_LOG_BYTES // len(logged) - 2) for report in logged)
+        with contextlib.suppress(OSError):
+            args.termination_log.write_text(summary, encoding="utf-8")
+        return 1 if errors else 0
+
+
+    if __name__ == "__main__":
+        sys.exit(main())
+  plan.json: |
+    {
+      "absentAPIs": [
+        "agents",
+        "vector_io",
+        "datasetio",
+        "scoring",
+        "eval",
+        "tool_runtime",
+        "post_training",
+        "files",
+        "batches",
+        "file_processors",
+        "responses",
+        "messages",
+        "interactions",
+        "telemetry"
+      ],
+      "config": "config.yaml",
+      "pins": {
+        "x86_64": [
+          "keyword-guard==0.1.0"
+        ]
+      },
+      "providers": [
+        {
+          "api": "safety",
+          "folder": "external-provider-keyword-guard",
+          "id": "keyword-guard",
+          "label": "keyword-guard (image registry.example.com/precast/keyword-guard:0.1.0, init container external-provider-keyword-guard)",
+          "module": "keyword_guard",
+          "package": "keyword-guard==0.1.0",
+          "type": "inline::keyword-guard"
+        }
+      ]
+    }
+  preflight.py: |
+    """Loads each provider as the server will, short of starting it.
+
+    The arguments are the plan, and a file that gets one line of JSON for each
+    provider. A provider that crashes Python is the first one without a line.
+    """
+
+    from __future__ import annotations
+
+    import importlib
+    import json
+    import os
+    import sys
+    import traceback
+    from pathlib import Path
+    from typing import Any
+
+
+    class SpecError(Exception):
+        """The provider imports, and the server still could not use it. The arguments are the cause and the resolution."""
+
+
+    def choose(specs: list[Any], declared_type: str, declared_api: str) -> Any:
+        """Picks from a list the spec that the metadata means, even if the metadata has the type wrong."""
+        of_type = [spec for spec in specs if spec.provider_type == declared_type]
+        of_api = [spec for spec in specs if api_name(spec.api) == declared_api]
+        for candidates in (of_type[-1:], of_api, specs):
+            if len(candidates) == 1:
+                return candidates[0]
+        raise SpecError(
+            f"get_provider_spec() returns {[spec.provider_type for spec in specs]}, and none is {declared_type}",
+            "Set providerType in lls-provider-spec.yaml to one of them, and rebuild the image.",
+        )
+
+
+    def api_name(api: Any) -> str:
+        return str(getattr(api, "value", api))
+
+
+    def load(provider: dict[str, str], absent_apis: list[str]) -> dict[str, str]:
+        spec = importlib.import_module(provider["module"] + ".provider").get_provider_spec()
+        if isinstance(spec, list):
+            spec = choose(spec, provider["type"], provider["api"])
+        if missing := [
+            name for name in ("api", "provider_type", "module", "config_class") if not getattr(spec, name, None)
+        ]:
+            raise SpecError(
+                f"get_provider_spec() returns a {type(spec).__name__} with no {', '.join(missing)}",
+                "Return an InlineProviderSpec or a RemoteProviderSpec that sets them, and rebuild the image.",
+            )
+
+        remote = any(base.__name__ == "RemoteProviderSpec" for base in type(spec).__mro__)
+        factories = ["get_adapter_impl"] if remote else ["get_provider_impl"]
+        if not any(base.__name__ == "ProviderSpec" for base in type(spec).__mro__):
+            factories.append("get_adapter_impl")  # Only the server's own classes say which of the two it will call.
+        implementation = importlib.import_module(spec.module)
+        if not any(callable(getattr(implementation, name, None)) for name in factories):
+            raise SpecError(
+                f"the module {spec.module} has no function {factories[0]}",
+                "Define the function that the server calls to make the provider, and rebuild the image.",
+            )
+        config_module, _, config_class = spec.config_class.rpartition(".")
+        getattr(importlib.import_module(config_module), config_class)
+
+        if absent := [api for api in map(api_name, getattr(spec, "api_dependencies", [])) if api in absent_apis]:
+            raise SpecError(
+                f"it depends on {', '.join(absent)}, for which the server's config has no provider",
+                "Add a provider for each, under externalProviders or in the config.",
+            )
+        return {"type": str(spec.provider_type), "api": api_name(spec.api)}
+
+
+    def main() -> None:
+        # The server will not have this folder on its path.
+        sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent]
+        plan = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+        with Path(sys.argv[2]).open("w") as results:
+            for provider in plan["providers"]:
+                try:
+                    result = load(provider, plan["absentAPIs"])
+                except SpecError as error:
+                    result = {"error": error.args[0], "resolution": error.args[1]}
+                except (Exception, SystemExit) as error:  # noqa: BLE001 - a provider may raise anything
+                    traceback.print_exc()
+                    place = traceback.extract_tb(error.__traceback__)[-1]
+                    result = {"error": f"{type(error).__name__}: {error}\nin {place.filename}, line {place.lineno}"}
+                print(json.dumps(result), file=results, flush=True)
+        # A thread that a provider started on import would keep the process alive.
+        sys.stdout.flush()
+        os._exit(0)
+
+
+    if __name__ == "__main__":
+        main()
+kind: ConfigMap
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/component: provider-installer
+    app.kubernetes.io/instance: guard
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+  name: guard-provider-installer
+  namespace: ai
+---
+apiVersion: v1
+data:
+  ".dockerconfigjson": e30=
+kind: Secret
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    precast.run/waive.plaintext-secret: It is empty.
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: open-cluster-management-image-pull-credentials
+  namespace: open-cluster-management
+type: kubernetes.io/dockerconfigjson
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -119,6 +1248,27 @@ spec:
   selector:
     app: llama-stack
     app.kubernetes.io/instance: embeddings
+  type: ClusterIP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/instance: guard
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+  name: guard-service
+  namespace: ai
+spec:
+  ports:
+  - name: http
+    port: 8321
+    protocol: TCP
+    targetPort: 8321
+  selector:
+    app: llama-stack
+    app.kubernetes.io/instance: guard
   type: ClusterIP
 ---
 apiVersion: apps/v1
@@ -349,3 +1499,368 @@ spec:
       - name: lls-storage
         persistentVolumeClaim:
           claimName: embeddings-pvc
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    app: llama-stack
+    app.kubernetes.io/instance: guard
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/part-of: llama-stack
+  name: guard
+  namespace: ai
+spec:
+  progressDeadlineSeconds: 1200
+  replicas: 1
+  selector:
+    matchLabels:
+      app: llama-stack
+      app.kubernetes.io/instance: guard
+  template:
+    metadata:
+      annotations:
+        configmap.hash/merged-config: 72997f010e7b26e422792bf79aa00abea572f03bfc4923bde9a478ff0ae4bcab
+        configmap.hash/provider-installer: 9b40dd5f31bbc0af97916632bb8bcd3292c235692de21f68bf6bcd541eb158eb
+      labels:
+        app: llama-stack
+        app.kubernetes.io/instance: guard
+    spec:
+      containers:
+      - command:
+        - /bin/sh
+        - -c
+        - |
+          # The first argument is the config file; "image" stands for the image's own.
+          config=$1
+          shift
+          if [ "$config" = image ]; then
+            for config in "$RUN_CONFIG_PATH" "$LLAMA_STACK_CONFIG" "$DISTRO_NAME" \
+              /opt/app-root/config.yaml /opt/app-root/run.yaml /app/run.yaml; do
+              if [ -f "$config" ] || [ "${config:-unset}" = "$DISTRO_NAME" ]; then break; fi
+            done
+          elif [ ! -f "$config" ]; then
+            # An entrypoint would silently start the image's own config instead.
+            missing=$config
+            config=${config%/*}/run.yaml
+            [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
+          fi
+          export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
+
+          if [ "$LLS_WORKERS" = 1 ]; then
+            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+            done
+          fi
+
+          installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
+          package=llama_stack
+          if installed ogx >/dev/null; then package=ogx; fi
+          case $package-$(installed $package). in
+          llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
+            exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*)
+            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          esac
+          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
+            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
+          if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
+            set -- opentelemetry-instrument "$@"
+          fi
+          exec "$@"
+        - llama-stack
+        - $(LLAMA_STACK_CONFIG)
+        env:
+        - name: HF_HOME
+          value: /.llama
+        - name: LLS_WORKERS
+          value: "1"
+        - name: LLS_PORT
+          value: "8321"
+        - name: LLAMA_STACK_CONFIG
+          value: /etc/llama-stack/config.yaml
+        - name: RUN_CONFIG_PATH
+          value: /etc/llama-stack/config.yaml
+        - name: OGX_CONFIG
+          value: /etc/llama-stack/config.yaml
+        - name: LLAMA_STACK_PORT
+          value: "8321"
+        - name: OGX_PORT
+          value: "8321"
+        - name: VLLM_URL
+          value: http://vllm.ai.svc:8000/v1
+        - name: PYTHONPATH
+          value: /opt/llama-stack/external-providers/python-packages
+        image: registry.example.com/precast/stand-in-distribution:0.7.1@sha256:ea62f9c82d38cb70e6e8714f9c70390ec3c08a7cd8db8c7815caad58ad80bc5c
+        name: llama-stack
+        ports:
+        - containerPort: 8321
+        readinessProbe:
+          failureThreshold: 3
+          httpGet:
+            path: /v1/health
+            port: 8321
+          periodSeconds: 10
+          timeoutSeconds: 10
+        resources:
+          requests:
+            cpu: "1"
+            memory: 1Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+        startupProbe:
+          failureThreshold: 60
+          httpGet:
+            path: /v1/health
+            port: 8321
+          periodSeconds: 10
+          timeoutSeconds: 10
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /.llama
+          name: lls-storage
+        - mountPath: /opt/llama-stack/external-providers
+          name: external-providers
+          readOnly: true
+        - mountPath: /etc/llama-stack/
+          name: server-config
+          readOnly: true
+      initContainers:
+      - command:
+        - cp
+        - -R
+        - -L
+        - -f
+        - /lls-provider/.
+        - /opt/llama-stack/external-providers/external-provider-keyword-guard
+        env:
+        - name: PRECAST_PROVIDER_ID
+          value: keyword-guard
+        image: registry.example.com/precast/keyword-guard:0.1.0@sha256:6bcdad6a23b7ed4ef86dda639938e4fc990e9e6473f41302a3ae41548b8ea0b8
+        imagePullPolicy: IfNotPresent
+        name: external-provider-keyword-guard
+        resources:
+          limits:
+            cpu: 250m
+            memory: 128Mi
+          requests:
+            cpu: 250m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          runAsUser: 1001
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /opt/llama-stack/external-providers
+          name: external-providers
+      - args:
+        - --plan
+        - /opt/llama-stack/installer/plan.json
+        - --volume
+        - /opt/llama-stack/external-providers
+        - --config-source
+        - /opt/llama-stack/merged-config
+        - --config-target
+        - /opt/llama-stack/config
+        - --termination-log
+        - /dev/termination-log
+        command:
+        - python3
+        - /opt/llama-stack/installer/install.py
+        env:
+        - name: HF_HOME
+          value: /.llama
+        - name: LLS_WORKERS
+          value: "1"
+        - name: LLS_PORT
+          value: "8321"
+        - name: LLAMA_STACK_CONFIG
+          value: /etc/llama-stack/config.yaml
+        - name: RUN_CONFIG_PATH
+          value: /etc/llama-stack/config.yaml
+        - name: OGX_CONFIG
+          value: /etc/llama-stack/config.yaml
+        - name: LLAMA_STACK_PORT
+          value: "8321"
+        - name: OGX_PORT
+          value: "8321"
+        - name: VLLM_URL
+          value: http://vllm.ai.svc:8000/v1
+        image: registry.example.com/precast/stand-in-distribution:0.7.1@sha256:ea62f9c82d38cb70e6e8714f9c70390ec3c08a7cd8db8c7815caad58ad80bc5c
+        name: install-providers
+        resources:
+          limits:
+            cpu: "2"
+            memory: 2Gi
+          requests:
+            cpu: "1"
+            memory: 1Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          runAsUser: 1001
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /opt/llama-stack/external-providers
+          name: external-providers
+        - mountPath: /opt/llama-stack/installer
+          name: provider-installer
+          readOnly: true
+        - mountPath: /opt/llama-stack/merged-config
+          name: merged-config
+          readOnly: true
+        - mountPath: /opt/llama-stack/config
+          name: server-config
+      securityContext:
+        fsGroup: 1001
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: guard-sa
+      volumes:
+      - emptyDir: {}
+        name: lls-storage
+      - configMap:
+          name: guard-merged-config
+        name: merged-config
+      - configMap:
+          name: guard-provider-installer
+        name: provider-installer
+      - emptyDir: {}
+        name: external-providers
+      - emptyDir: {}
+        name: server-config
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app: klusterlet
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+  namespace: open-cluster-management
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app: klusterlet
+  template:
+    metadata:
+      annotations:
+        target.workload.openshift.io/management: "{\"effect\": \"PreferredDuringScheduling\"}"
+      labels:
+        app: klusterlet
+    spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app: klusterlet
+              topologyKey: topology.kubernetes.io/zone
+            weight: 70
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app: klusterlet
+              topologyKey: kubernetes.io/hostname
+            weight: 30
+      containers:
+      - args:
+        - /registration-operator
+        - klusterlet
+        env:
+        - name: POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        image: quay.io/open-cluster-management/registration-operator:v1.3.1
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: 8443
+            scheme: HTTPS
+          initialDelaySeconds: 2
+          periodSeconds: 10
+        name: klusterlet
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: 8443
+            scheme: HTTPS
+          initialDelaySeconds: 2
+        resources:
+          limits:
+            memory: 2Gi
+          requests:
+            cpu: 2m
+            memory: 16Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          privileged: false
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+        volumeMounts:
+        - mountPath: /tmp
+          name: tmpdir
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: klusterlet
+      volumes:
+      - emptyDir: {}
+        name: tmpdir
+---
+apiVersion: operator.open-cluster-management.io/v1
+kind: Klusterlet
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+  name: klusterlet
+spec:
+  clusterName: staging
+  deployOption:
+    mode: Default
+  imagePullSpec: quay.io/open-cluster-management/registration-operator:v1.3.1
+  namespace: open-cluster-management-agent
+  nodePlacement: {}
+  registrationConfiguration:
+    bootstrapKubeConfigs: {}
+    clientCertExpirationSeconds: 31536000
+    clusterAnnotations:
+      agent.open-cluster-management.io/tier: staging
+    featureGates:
+    - feature: AddonManagement
+      mode: Enable
+    - feature: ClusterClaim
+      mode: Enable
+    registrationDriver:
+      authType: csr
+  registrationImagePullSpec: quay.io/open-cluster-management/registration:v1.3.1
+  resourceRequirement:
+    type: Default
+  workImagePullSpec: quay.io/open-cluster-management/work:v1.3.1

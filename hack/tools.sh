@@ -45,12 +45,26 @@ assets() {
   fi
 }
 
+# The providers' installer is tested on the system's own Python too, which only the system's packages can complete.
+need_python() {
+  local packages=(python3 python3-pip python3-venv python3-yaml)
+  if "${PRECAST_MANAGED_PYTHON:-/usr/bin/python3}" -c 'import ensurepip, pip, yaml' 2>/dev/null; then
+    return
+  elif [ "$(id -u)" = 0 ] && have apt-get; then
+    apt-get update --quiet && apt-get install --yes --quiet "${packages[@]}"
+  else
+    echo "The tests need the system's Python with pip and PyYAML: install ${packages[*]}, or their equivalents" >&2
+    exit 1
+  fi
+}
+
 case ${1:-} in
 assets)
   assets
   ;;
 test)
   PATH=$PATH:$(assets)
+  need_python
   need kube-controller-manager "kubernetes-server=$kubernetes"
   need kubectl "kubernetes-client=$kubernetes"
   need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1

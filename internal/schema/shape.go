@@ -195,7 +195,7 @@ func (s *Shape) compileStruct(v cue.Value) {
 	if values := v.LookupPath(cue.MakePath(cue.AnyString)); values.Exists() {
 		s.Values = &Shape{value: values}
 	}
-	for _, attribute := range v.Attributes(cue.DeclAttr) {
+	for _, attribute := range cue.Dereference(v).Attributes(cue.DeclAttr) {
 		if attribute.Name() != "refuse" {
 			continue
 		}

@@ -16,6 +16,7 @@ data:
       - provider_id: ${env.MAAS_URL:+maas-vllm-inference-1}
         provider_type: remote::vllm
         config:
+          api_token: ${env.VLLM_API_TOKEN_1:=fake}
           base_url: https://maas.apps.eu-1.example.com/llm/granite-3-3-8b-instruct/v1
           max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
           network:

@@ -49,7 +49,7 @@ patches:
       path: /spec/replicas
     - op: add
       path: /spec/template/metadata/annotations/configmap.hash~1merged-config
-      value: d20e6e02c5bb0eae30e302b3ca21bc896e8b136fb50016658f75d0e2ffd9a952
+      value: e722e0ea27453b83e8965572e9228ff7daeb9cafa87256613f7a270e3410eeaa
     - op: remove
       path: /spec/template/metadata/annotations/configmap.hash~1user-config
     - op: add

@@ -48,7 +48,7 @@ patches:
       path: /spec/replicas
     - op: add
       path: /spec/template/metadata/annotations/configmap.hash~1merged-config
-      value: 38b1d7d88190eb8db9afff813863b8c383e07be164cd01d6932e414144b47665
+      value: 067f04ccb95c2509bda08b0a1f74612d646882ea69152520b67a411f72282733
     - op: remove
       path: /spec/template/metadata/annotations/configmap.hash~1user-config
     - op: add
