@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,7 @@ policies are in force there for everyone while their suite runs: use a throwaway
 	kubeconfig := flags.String("kubeconfig", "", "replay the suites on the throwaway server in `FILE`")
 	verbose := flags.BoolP("verbose", "v", false, "list the tests that pass too")
 	flags.BoolVar(&options.RequireCoverage, "require-coverage", false, "fail unless every validation was seen both to pass and to fail")
-	format := addFormat(cmd)
+	format := addFormat(cmd, ciFormats...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Dir, options.Paths = manifest.Dir(env.dir), args; len(args) == 0 {
@@ -50,6 +51,9 @@ policies are in force there for everyone while their suite runs: use a throwaway
 		report, err := policytest.Run(cmd.Context(), options)
 		if err != nil {
 			return err
+		}
+		if slices.Contains(ciFormats, format.value) {
+			return env.reportTestsForCI(format.value, report)
 		}
 		err = env.reportWithResults(format.value, report.Findings, map[string]any{"tests": report.Tests, "coverage": report.Coverage},
 			func() error { return report.WriteText(env.stdout, *verbose) })
