@@ -53,28 +53,6 @@ func (e *environment) readFile(name string) (input.File, error) {
 	return file, err
 }
 
-func (e *environment) remember(name string, data []byte) {
-	if e.lines == nil {
-		e.lines = map[string][]string{}
-	}
-	e.lines[name] = strings.Split(string(document.Normalize(data)), "\n")
-}
-
-func (e *environment) sourceLine(name string, line int) (string, bool) {
-	if _, known := e.lines[name]; !known {
-		var data []byte
-		if info, err := os.Lstat(e.path(name)); err == nil && info.Mode().IsRegular() {
-			data, _ = document.ReadFile(e.path(name))
-		}
-		e.remember(name, data)
-	}
-	lines := e.lines[name]
-	if line < 1 || line > len(lines) || lines[line-1] == "" {
-		return "", false
-	}
-	return lines[line-1], true
-}
-
 // progress writes a message to standard error, whose own failure cannot be reported.
 func (e *environment) progress(format string, args ...any) {
 	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
