@@ -69,6 +69,8 @@ func TestMistakes(t *testing.T) {
 		{"f.yaml", "a: 1\n{{- if .Values.b }}\nb: 2\n{{- end }}\n", "2:1", "Helm"},
 		{"f.yaml", "a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", "2:1", "merge conflict"},
 		{"f.yaml", "a:\n\u00a0\u00a0b: 1\n", "2:1", "looks like a space"},
+		{"f.yaml", "a:\u00a01\nb: 2\n", "1:3", "looks like a space"},
+		{"f.yaml", "```yaml\na: 1\n```\n", "1:1", "code fence"},
 		{"f.yaml", "a: !Ref b\n", "1:4", "tag !Ref"},
 		{"f.yaml", "a: .inf\n", "1:4", "cannot be stored"},
 		{"f.yaml", "a: 123456789012345678901234567890\n", "1:4", "cannot be stored"},

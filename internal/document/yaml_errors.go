@@ -24,6 +24,7 @@ const (
 var (
 	yamlErrorLine  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	conflictMarker = regexp.MustCompile(`(?m)^<{7}( |$)`)
+	falseSeparator = regexp.MustCompile(`(?m)^ *(?:-|[\w./-]+:)\x{a0}`)
 	templateAction = regexp.MustCompile(`^\s*(- )?([\w./-]+:\s+)?\{\{`)
 )
 
@@ -32,6 +33,9 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 	if marker := conflictMarker.FindIndex(text); marker != nil {
 		return finding.NewError(ruleSyntax, newCursor(file, text).moveTo(marker[0]).At(""),
 			"the file has an unresolved merge conflict", "Resolve the conflict and remove its markers.")
+	}
+	if pasted := falseSeparator.FindIndex(text); pasted != nil {
+		return falseSpace('\u00a0', newCursor(file, text).moveTo(pasted[1]-len("\u00a0")).At(""))
 	}
 	if strings.Contains(err.Error(), "exceeded max depth") {
 		return tooDeep(Position{File: file, Line: max(reportedLine(err), 1), Column: 1})
@@ -48,6 +52,8 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 		return finding.NewError(ruleSyntax, at, "the line is indented with a tab, which YAML forbids", "Indent with spaces.")
 	case first != '\n' && unicode.IsSpace(first):
 		return falseSpace(first, at)
+	case strings.HasPrefix(line, "```"):
+		return finding.NewError(ruleSyntax, at, "this is a Markdown code fence, which is not YAML", "Remove the fence's lines.")
 	case templateAction.MatchString(line):
 		return finding.NewError(ruleSyntax, at, templateMessage, templateResolution)
 	default:
@@ -56,10 +62,10 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 	}
 }
 
-// falseSpace is for indentation that was pasted from a web page or a word processor.
+// falseSpace is for white space that was pasted from a web page or a word processor.
 func falseSpace(r rune, at finding.Location) finding.Finding {
-	return finding.NewError(ruleSyntax, at, "the line is indented with "+strconv.QuoteRuneToASCII(r)+", which only looks like a space",
-		"Indent with ordinary spaces.")
+	return finding.NewError(ruleSyntax, at, "the line has "+strconv.QuoteRuneToASCII(r)+", which only looks like a space",
+		"Replace it with an ordinary space.")
 }
 
 // firstBadLine finds the shortest start of the text that fails as the whole
