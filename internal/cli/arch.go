@@ -16,8 +16,6 @@ import (
 	"github.com/precast-run/precast/internal/render"
 )
 
-func init() { addCommand(newArchCommand) }
-
 func newArchCommand(env *environment) *cobra.Command {
 	return newGroupCommand("arch", "Show what the openMCP operator will make of the ManagedControlPlanes",
 		newArchPlanCommand(env), newArchBridgeCommand(env))

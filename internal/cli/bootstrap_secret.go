@@ -13,8 +13,6 @@ import (
 	"github.com/precast-run/precast/internal/kubeconfig"
 )
 
-func init() { addCommand(newBootstrapSecretCommand) }
-
 func newBootstrapSecretCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bootstrap-secret SPOKE --kubeconfig FILE",

@@ -14,8 +14,6 @@ import (
 
 const formatMarkdown = "markdown"
 
-func init() { addCommand(newDiffCommand) }
-
 type diffFlags struct {
 	fleet          *fleetFlags
 	format, failOn *choice

@@ -13,8 +13,6 @@ import (
 	"github.com/precast-run/precast/internal/project"
 )
 
-func init() { addCommand(newDiscoverCommand) }
-
 func newDiscoverCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "discover CLUSTER --kubeconfig FILE",

@@ -8,8 +8,6 @@ import (
 	"github.com/precast-run/precast/internal/explain"
 )
 
-func init() { addCommand(newExplainCommand) }
-
 func newExplainCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [KIND[.FIELD]... | RULE]",

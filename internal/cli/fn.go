@@ -10,8 +10,6 @@ import (
 	"github.com/precast-run/precast/internal/krm"
 )
 
-func init() { addCommand(newFnCommand) }
-
 func newFnCommand(env *environment) *cobra.Command {
 	return &cobra.Command{
 		Use:   "fn",

@@ -12,8 +12,6 @@ import (
 	"github.com/precast-run/precast/internal/pipeline"
 )
 
-func init() { addCommand(newGraphCommand) }
-
 func newGraphCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph",

@@ -18,8 +18,6 @@ import (
 	"github.com/precast-run/precast/lock"
 )
 
-func init() { addCommand(newLockCommand) }
-
 // everyImage is the value of --update when it has none.
 const everyImage = "*"
 

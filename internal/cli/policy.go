@@ -6,8 +6,6 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 )
 
-func init() { addCommand(newPolicyCommand) }
-
 func newPolicyCommand(env *environment) *cobra.Command {
 	return newGroupCommand("policy", "Try and test admission policies with no cluster", newPolicyEvalCommand(env), newPolicyTestCommand(env))
 }

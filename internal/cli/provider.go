@@ -13,8 +13,6 @@ import (
 	"github.com/precast-run/precast/internal/providerimage"
 )
 
-func init() { addCommand(newProviderCommand) }
-
 func newProviderCommand(env *environment) *cobra.Command {
 	return newGroupCommand("provider", "Build and check the image of an external provider",
 		newProviderBuildCommand(env), newProviderCheckCommand(env))

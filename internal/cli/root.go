@@ -51,12 +51,6 @@ func run(ctx context.Context, env *environment, args []string) int {
 	}
 }
 
-var commands = []func(*environment) *cobra.Command{newInitCommand, newRenderCommand, newCheckCommand, newVersionCommand}
-
-func addCommand(constructor func(*environment) *cobra.Command) {
-	commands = append(commands, constructor)
-}
-
 func newRootCommand(env *environment) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "precast",
@@ -83,10 +77,23 @@ policy's denial or drift; 2 means a mistake in usage or a fault of the environme
 	root.PersistentFlags().StringVarP(&env.dir, "directory", "C", ".", "run as if started in `DIR`, the project's folder")
 	root.PersistentFlags().BoolVar(&env.strict, "strict", false, "treat warnings as errors")
 	_ = root.MarkPersistentFlagDirname("directory")
-	for _, constructor := range commands {
-		root.AddCommand(constructor(env))
-	}
+	addSection(root, "Rendering a fleet:",
+		newInitCommand(env), newRenderCommand(env), newCheckCommand(env), newDiffCommand(env), newLockCommand(env))
+	addSection(root, "Testing and explaining:",
+		newPolicyCommand(env), newArchCommand(env), newProviderCommand(env), newExplainCommand(env), newSchemaCommand(env), newGraphCommand(env))
+	addSection(root, "Asking a live cluster:",
+		newStatusCommand(env), newDiscoverCommand(env), newBootstrapSecretCommand(env))
+	root.AddCommand(newFnCommand(env), newVersionCommand(env))
 	return root
+}
+
+// addSection adds commands under a heading of the help.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // newGroupCommand returns a command that only holds others. Cobra alone would exit 0 for a misspelt one.

@@ -11,8 +11,6 @@ import (
 	"github.com/precast-run/precast/internal/explain"
 )
 
-func init() { addCommand(newSchemaCommand) }
-
 func newSchemaCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schema [KIND]",

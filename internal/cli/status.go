@@ -12,8 +12,6 @@ import (
 	"github.com/precast-run/precast/internal/status"
 )
 
-func init() { addCommand(newStatusCommand) }
-
 func newStatusCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status --kubeconfig FILE",

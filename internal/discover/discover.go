@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"k8s.io/client-go/rest"
 
 	"github.com/precast-run/precast/generators"
@@ -24,7 +21,6 @@ import (
 const (
 	ruleMismatch = "discover/mismatch"
 	checkContext = "Check that the kubeconfig and its context are this cluster's."
-	lockRetry    = 50 * time.Millisecond
 )
 
 // Ask returns the facts of one of a project's clusters. They are fit to record only if no finding is an error.
@@ -78,12 +74,11 @@ func mismatches(entry project.Source, name string, facts lock.Cluster) finding.L
 // Record writes a cluster's facts into the lock, and reports whether that
 // changed it. Runs for several clusters at once take turns, and lose nothing.
 func Record(ctx context.Context, p *project.Project, name string, facts lock.Cluster) (bool, error) {
-	guard := flock.New(p.Root, flock.SetFlag(os.O_RDONLY))
-	// Some file systems have no locks, and the write is atomic without one.
-	if _, err := guard.TryLockContext(ctx, lockRetry); err != nil && ctx.Err() != nil {
+	release, err := p.TakeTurn(ctx)
+	if err != nil {
 		return false, err
 	}
-	defer func() { _ = guard.Close() }()
+	defer release()
 
 	path := filepath.Join(p.Root, lockfile.Name)
 	file, findings := lockfile.Read(path, lockfile.Name)

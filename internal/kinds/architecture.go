@@ -4,20 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/precast-run/precast/generators/architecture"
 	"github.com/precast-run/precast/internal/document"
 )
-
-func init() {
-	register(Kind{
-		APIVersion: "precast.run/v1alpha1", Name: "ArchitectureConfig", Schema: "#ArchitectureConfig",
-		ReachesOtherClusters: true, Recognize: bareArchitectureConfig, Generate: typed(architecture.GenerateConfig),
-	})
-	register(Kind{
-		APIVersion: "core.openmcp.cloud/v1alpha1", Name: "ManagedControlPlane", Schema: "#ManagedControlPlane",
-		Generate: typed(architecture.GenerateControlPlane),
-	})
-}
 
 // bareArchitectureConfig reads the operator's own config file, in which the
 // sections are at the top or under "architecture". It takes near misses too,

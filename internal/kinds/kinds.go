@@ -5,6 +5,11 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/generators/architecture"
+	"github.com/precast-run/precast/generators/llsd"
+	"github.com/precast-run/precast/generators/maas"
+	"github.com/precast-run/precast/generators/multicluster"
+	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/document"
 )
 
@@ -35,10 +40,22 @@ func (k *Kind) Group() string {
 	return group
 }
 
-var all []*Kind
-
-func register(kind Kind) {
-	all = append(all, &kind)
+var all = []*Kind{
+	{APIVersion: llsd.APIVersion, Name: llsd.Kind, Schema: "#LlamaStackDistribution", ChecksPartialInput: true, Generate: typed(llsd.Generate)},
+	{
+		APIVersion: v1alpha1.GroupVersion.String(), Name: v1alpha1.Kind, Schema: "#MultiCluster",
+		ReachesOtherClusters: true, Generate: typed(generateFleet),
+	},
+	{
+		APIVersion: multicluster.FleetConfigGroup + "/v1alpha1", Name: multicluster.FleetConfigKind, Schema: "#FleetConfig",
+		ReachesOtherClusters: true, Generate: typed(generateFleet),
+	},
+	{
+		APIVersion: "precast.run/v1alpha1", Name: "ArchitectureConfig", Schema: "#ArchitectureConfig",
+		ReachesOtherClusters: true, Recognize: bareArchitectureConfig, Generate: typed(architecture.GenerateConfig),
+	},
+	{APIVersion: "core.openmcp.cloud/v1alpha1", Name: "ManagedControlPlane", Schema: "#ManagedControlPlane", Generate: typed(architecture.GenerateControlPlane)},
+	{APIVersion: maas.APIVersion, Name: maas.Kind, Schema: "#MaaSEndpoint", Wire: wireMaaS, Generate: typed(maas.Generate)},
 }
 
 // All returns every registered kind.

@@ -5,10 +5,6 @@ import (
 	"github.com/precast-run/precast/generators/maas"
 )
 
-func init() {
-	register(Kind{APIVersion: maas.APIVersion, Name: maas.Kind, Schema: "#MaaSEndpoint", Wire: wireMaaS, Generate: typed(maas.Generate)})
-}
-
 func wireMaaS(ctx *generators.Context, in generators.Input) []generators.Wiring {
 	var endpoint maas.Endpoint
 	if in.Decode(&endpoint) != nil {

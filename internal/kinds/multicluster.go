@@ -7,17 +7,6 @@ import (
 	"github.com/precast-run/precast/internal/helmvalues"
 )
 
-func init() {
-	register(Kind{
-		APIVersion: v1alpha1.GroupVersion.String(), Name: v1alpha1.Kind, Schema: "#MultiCluster",
-		ReachesOtherClusters: true, Generate: typed(generateFleet),
-	})
-	register(Kind{
-		APIVersion: multicluster.FleetConfigGroup + "/v1alpha1", Name: multicluster.FleetConfigKind, Schema: "#FleetConfig",
-		ReachesOtherClusters: true, Generate: typed(generateFleet),
-	})
-}
-
 // generateFleet merges a control plane's values first, since a generator may not link Helm.
 func generateFleet(ctx *generators.Context, fleet *v1alpha1.MultiCluster) generators.Result {
 	var problems []generators.Problem

@@ -15,9 +15,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/project"
@@ -32,19 +29,18 @@ const (
 // Tree is the output folders as they are on disk. Other runs wait until it is closed.
 type Tree struct {
 	project *project.Project
-	lock    *flock.Flock
+	release func()
 	// entries holds the type of everything in the folders, by name. Links are not followed.
 	entries map[string]fs.FileMode
 }
 
 // Open waits for other runs in the project to finish, and lists its output folders.
 func Open(ctx context.Context, p *project.Project) (*Tree, error) {
-	// Locking the folder itself leaves no lock file behind.
-	t := &Tree{project: p, lock: flock.New(p.Root, flock.SetFlag(os.O_RDONLY)), entries: map[string]fs.FileMode{}}
-	// A file system without locks is no reason to stop: each write is atomic anyway.
-	if _, err := t.lock.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() != nil {
+	release, err := p.TakeTurn(ctx)
+	if err != nil {
 		return nil, err
 	}
+	t := &Tree{project: p, release: release, entries: map[string]fs.FileMode{}}
 	if err := errors.Join(t.list(Overlays), t.list(Golden)); err != nil {
 		t.Close()
 		return nil, fmt.Errorf("reading the output folders: %w", err)
@@ -54,7 +50,7 @@ func Open(ctx context.Context, p *project.Project) (*Tree, error) {
 
 // Close lets other runs go on.
 func (t *Tree) Close() {
-	_ = t.lock.Close()
+	t.release()
 }
 
 func (t *Tree) list(folder string) error {
