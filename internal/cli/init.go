@@ -50,7 +50,11 @@ No file is overwritten, and nothing is written outside the folder.`,
 		for _, note := range result.Notes {
 			env.progress("%s", note)
 		}
-		env.progress("Next, run `precast render` in %s.", dir)
+		if dir == "." {
+			env.progress("Next, run `precast render`.")
+		} else {
+			env.progress("Next, run `precast render` in %s.", dir)
+		}
 		return nil
 	}
 	return cmd
