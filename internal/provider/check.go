@@ -45,6 +45,7 @@ func Check(entries []Entry, distribution Distribution) (*Plan, []Problem) {
 	for i := range entries {
 		plan.Specs[i] = c.checkSpec(i)
 	}
+	c.specs = plan.Specs
 	c.checkTypes(plan.Specs)
 	if usable {
 		var platforms []string
@@ -62,6 +63,7 @@ func Check(entries []Entry, distribution Distribution) (*Plan, []Problem) {
 type checker struct {
 	entries      []Entry
 	distribution Distribution
+	specs        []Spec
 	problems     []Problem
 }
 

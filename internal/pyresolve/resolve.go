@@ -73,7 +73,7 @@ func newSolver(request Request) *solver {
 		}
 	}
 	offers := slices.Clone(request.Offers)
-	slices.SortStableFunc(offers, func(a, b Offer) int { return python.Compare(b.Version, a.Version) })
+	slices.SortStableFunc(offers, byPreference)
 	for i, offer := range offers {
 		known := slices.ContainsFunc(s.candidates[offer.Name], func(c candidate) bool { return c.version == offer.Version })
 		if !known && !slices.Contains(s.Protected, offer.Name) && s.Environment.CheckWheel(offer.File, offer.RequiresPython) == nil {
@@ -81,6 +81,17 @@ func newSolver(request Request) *solver {
 		}
 	}
 	return s
+}
+
+// byPreference puts the newest release first, and pre-releases after all releases.
+func byPreference(a, b Offer) int {
+	switch early := python.IsPreRelease(a.Version); {
+	case early == python.IsPreRelease(b.Version):
+		return python.Compare(b.Version, a.Version)
+	case early:
+		return 1
+	}
+	return -1
 }
 
 // solve meets every demand of the queue, or undoes its choices and says why not.

@@ -36,6 +36,10 @@ func TestResolve(t *testing.T) {
 			offers: []Offer{offer("app", "1", "lib[fast]", "win; os_name == 'nt'", "dev; extra == 'dev'"), offer("turbo", "1")},
 			want:   []string{"app 1", "turbo 1"},
 		},
+		"takes a pre-release only if it must": {
+			offers: []Offer{offer("app", "1", "a", "b>1"), offer("a", "2b1"), offer("a", "1"), offer("a", "3.dev1"), offer("b", "1"), offer("b", "2rc1")},
+			want:   []string{"a 1", "app 1", "b 2rc1"},
+		},
 		"survives a cycle":         {offers: []Offer{offer("app", "1", "a"), offer("a", "1", "app")}, want: []string{"a 1", "app 1"}},
 		"does not break a package": {offers: []Offer{offer("app", "1", "lib>2"), offer("lib", "3")}, want: []string{"app 1"}, failures: []Reason{Conflict}},
 		"reports independent failures together": {

@@ -28,6 +28,12 @@ func IsVersion(text string) bool {
 	return err == nil && text == strings.TrimSpace(text)
 }
 
+// IsPreRelease reports whether a version is an alpha, beta, candidate or development release.
+func IsPreRelease(text string) bool {
+	version, err := parseVersion(text)
+	return err == nil && version.IsPreRelease()
+}
+
 // Compare orders two versions. Invalid ones are ordered as text.
 func Compare(a, b string) int {
 	left, errLeft := parseVersion(a)

@@ -36,7 +36,7 @@ provider/missing-wheel: >-
 provider/path-file: >-
   A wheel has a .pth file. Python ignores those in a folder that is on PYTHONPATH, where providers are installed.
 provider/shadows-server: >-
-  A provider ships or needs its own copy of a package of the server. The distribution's copy is never replaced.
+  A provider ships or needs its own copy of a package of the server, or has a module that would hide one of Python's or of an installed package.
 provider/unknown-api: >-
   A provider implements an API that the distribution's version of the server does not have.
 provider/wrong-platform: >-
