@@ -23,7 +23,9 @@ var (
 func (b *builder) setEnv(p *pod, hasBundle bool) {
 	b.checkEnv()
 	generated := b.generatedEnv(p, hasBundle)
+	own := generated
 	for _, wiring := range b.ctx.Wirings {
+		b.checkWiredEnv(wiring, own)
 		generated = append(generated, wiring.Env...)
 	}
 	all := slices.Concat(generated, b.server.ContainerSpec.Env)
@@ -41,6 +43,19 @@ func (b *builder) setEnv(p *pod, hasBundle bool) {
 		}
 		p.trace(item(containerOutput+".env", len(p.server.Env)), source)
 		p.server.Env = append(p.server.Env, variable)
+	}
+}
+
+// checkWiredEnv finds a variable of another input's that would replace one that the server runs by.
+func (b *builder) checkWiredEnv(wiring generators.Wiring, generated []corev1.EnvVar) {
+	for _, variable := range wiring.Env {
+		if variable.Name == pythonPath || slices.ContainsFunc(generated, func(v corev1.EnvVar) bool { return v.Name == variable.Name }) {
+			b.Problems = append(b.Problems, generators.Problem{
+				Rule: "llsd/env", In: &wiring.From, Path: wiring.Path,
+				Message:    fmt.Sprintf("the server needs %s for itself, and the %s %s would replace it", variable.Name, wiring.From.Kind, wiring.From.Name),
+				Resolution: "Choose another name for the variable.",
+			})
+		}
 	}
 }
 

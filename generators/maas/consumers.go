@@ -103,19 +103,25 @@ func (b *builder) checkOwnVariable(consumer generators.Input) {
 
 // earlierEndpointsOf returns the endpoints that come before this one among the inputs, and have the same consumer.
 func (b *builder) earlierEndpointsOf(consumer Consumer) []*Endpoint {
-	var earlier []*Endpoint
+	all := b.endpointsOf(consumer)
+	if own := slices.IndexFunc(all, func(e *Endpoint) bool { return e.Name == b.in.Name }); own >= 0 {
+		return all[:own]
+	}
+	return all
+}
+
+// endpointsOf returns the endpoints that list a consumer, in the order of the inputs.
+func (b *builder) endpointsOf(consumer Consumer) []*Endpoint {
+	var all []*Endpoint
 	for _, input := range b.ctx.Inputs {
 		if input.Group != group || input.Kind != Kind || input.Namespace != b.in.Namespace {
 			continue
 		}
-		if input.Name == b.in.Name {
-			break
-		}
 		if other := new(Endpoint); input.Decode(other) == nil && slices.Contains(other.Spec.Consumers, consumer) {
-			earlier = append(earlier, other)
+			all = append(all, other)
 		}
 	}
-	return earlier
+	return all
 }
 
 // field returns nil for anything absent or misshapen: a Deployment has not been validated yet.

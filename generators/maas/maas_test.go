@@ -84,6 +84,14 @@ func TestAnUnknownDomainOnOpenShiftIsLeftToOneAgent(t *testing.T) {
 	}, find[rbacv1.Role](r, "Role", "precast-agent").Rules)
 }
 
+func TestADiscoveredEndpointDoesNotHideAnothersMock(t *testing.T) {
+	r := render(t, discovered, endpoint("a", consumers+"env: A"), endpoint("maas", consumers+"mock: true"), endpoint("z", consumers+"env: Z"))
+	require.Empty(t, r.problems())
+	for _, name := range []string{"web", "chat"} {
+		assert.Equal(t, "true", r.environment(name, r.data())["MOCK_MAAS_CLIENT"], name)
+	}
+}
+
 func TestWithoutMaaSConsumersStillStart(t *testing.T) {
 	r := render(t, plain, endpoint("maas", consumers+"serviceAccounts: [default]"))
 	assert.Equal(t, []string{"warning maas/unavailable metadata.name"}, r.problems())
@@ -125,6 +133,7 @@ func TestMistakes(t *testing.T) {
 		{discovered, "host: 'https://a'", "error maas/host spec.host", "not a DNS name"},
 		{generators.Cluster{Domain: "not a domain"}, "", "error maas/domain spec", `"not a domain" is not a DNS name`},
 		{known, "env: MOCK_MAAS_CLIENT", "error maas/env spec.env", "mock: true"},
+		{known, "env: RUN_CONFIG_PATH, consumers: [" + chat + "]", "error llsd/env spec.consumers[0]", "needs RUN_CONFIG_PATH"},
 		{known, "env: OWN_URL, consumers: [" + web + "]", "warning maas/env spec.template.spec.containers[0].env[0].name", "that value wins"},
 		{known, "env: OWN_URL, consumers: [" + chat + "]", "warning maas/env spec.server.containerSpec.env[0].name", "that value wins"},
 		{known, "consumers: [{kind: Deployment, name: wbe}]", "error maas/consumer spec.consumers[0].name", `Did you mean "web"?`},

@@ -35,8 +35,9 @@ func Wire(ctx *generators.Context, in *Endpoint) []generators.Wiring {
 // env refers to each key that the ConfigMap may have on this cluster, so that no pod waits for one.
 func (b *builder) env(consumer Consumer) []corev1.EnvVar {
 	keys := []string{b.spec.Env}
-	// An agent that is run for development may write the mock's switch.
-	if b.spec.Mock || b.isDiscovered() {
+	// An agent that is run for development may write the mock's switch. A container
+	// has the variable once, so that must not displace another endpoint's mock.
+	if b.spec.Mock || b.isDiscovered() && !slices.ContainsFunc(b.endpointsOf(consumer), func(e *Endpoint) bool { return e.Spec.Mock }) {
 		keys = append(keys, resolver.MockVariable)
 	}
 	if consumer.Kind == serverKind && b.needsOrigin() {

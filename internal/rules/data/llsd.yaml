@@ -11,7 +11,7 @@ llsd/resources: >-
 llsd/request-above-limit: >-
   A request is above its limit.
 llsd/env: >-
-  A variable has both a value and a source, or not exactly one source.
+  A variable has both a value and a source, or not exactly one source, or another input would replace one that the server needs.
 llsd/duplicate-env: >-
   A variable is set twice. The last value is kept.
 llsd/port: >-
