@@ -1,6 +1,7 @@
 package imagesource
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +12,15 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
 
 // stallTimeout is how long a registry may send nothing. A whole layer may take any time.
 const stallTimeout = time.Minute
+
+var errNoManifest = errors.New("the answer is not an image's manifest")
 
 func (f *Finder) pull(ctx context.Context, reference string) (*Image, error) {
 	var options []name.Option
@@ -31,6 +35,10 @@ func (f *Finder) pull(ctx context.Context, reference string) (*Image, error) {
 		remote.WithTransport(watchdog{remote.DefaultTransport, stallTimeout}), remote.WithUserAgent("precast"))
 	if err != nil {
 		return nil, err
+	}
+	// A proxy's login page comes with status 200 too, and its digest must not be pinned.
+	if manifest, err := v1.ParseManifest(bytes.NewReader(found.Manifest)); err != nil || manifest.SchemaVersion == 0 {
+		return nil, errNoManifest
 	}
 	image := &Image{Digest: found.Digest.String(), From: reference}
 	if found.MediaType.IsIndex() {
@@ -50,8 +58,10 @@ func Advise(err error) (resolution string, environmental bool) {
 		return "Check the image's name and tag, and that it has been pushed.", false
 	case answered && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
 		return "Check the image's name, and log in to the registry as you would for Docker.", true
-	case answered || errors.As(err, new(*url.Error)):
+	case answered || errors.Is(err, errNoManifest) || errors.As(err, new(*url.Error)):
 		return "Check that the registry can be reached, or read the image from a mirror or a local copy.", true
+	case errors.Is(err, errNoPlatform):
+		return "Ask for a platform that the image has, or build it for this one.", false
 	}
 	return "Check that the image is whole, and build or push it again.", false
 }

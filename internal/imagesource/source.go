@@ -80,6 +80,8 @@ func (f *Finder) FindGiven(ctx context.Context, given, dir, scratch string) (*Im
 	return local.Only()
 }
 
+var errNoPlatform = errors.New("it has no image for")
+
 // Variants returns the image's Linux platforms in order: all of them, or those that are wanted.
 func (i *Image) Variants(wanted []string) ([]Variant, error) {
 	c := &collector{wanted: wanted}
@@ -96,7 +98,7 @@ func (i *Image) Variants(wanted []string) ([]Variant, error) {
 		if len(wanted) == 0 {
 			wanted = []string{"linux"}
 		}
-		return nil, fmt.Errorf("it has no image for %s, only for [%s]", strings.Join(wanted, " or "), strings.Join(c.others, ", "))
+		return nil, fmt.Errorf("%w %s, only for [%s]", errNoPlatform, strings.Join(wanted, " or "), strings.Join(c.others, ", "))
 	}
 	slices.SortFunc(c.variants, func(a, b Variant) int { return strings.Compare(a.Platform, b.Platform) })
 	return c.variants, nil

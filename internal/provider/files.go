@@ -10,8 +10,6 @@ import (
 	"github.com/precast-run/precast/internal/python"
 )
 
-const ruleFileConflict = "provider/file-conflict"
-
 // strayFolders end up in many wheels by a slip in packaging, and are seldom imported.
 var strayFolders = []string{"benchmarks", "doc", "docs", "example", "examples", "test", "tests"}
 
@@ -115,7 +113,7 @@ func (c *checker) checkTwins(wheel pyresolve.Offer, request pyresolve.Request) {
 			continue
 		}
 		c.report(Problem{
-			Rule: ruleFileConflict, Of: owners(twin, wheel), Headline: fmt.Sprintf("two different wheels both say that they are %s %s", wheel.Name, wheel.Version),
+			Rule: RuleFileConflict, Of: owners(twin, wheel), Headline: fmt.Sprintf("two different wheels both say that they are %s %s", wheel.Name, wheel.Version),
 			Cause:      fmt.Sprintf("%s and %s differ in their %s, and only one can be installed", twin.File, wheel.File, difference),
 			Resolution: "Ship the same wheel in both images, or give the changed one a version of its own.",
 		})
@@ -148,7 +146,7 @@ func (c *checker) checkOverlap(a, b pyresolve.Offer) {
 				}
 				if stray := c.isStray(outer); found == nil || found.Warning && !stray {
 					found = &Problem{
-						Rule: ruleFileConflict, Warning: stray, Of: owners(b, a), Headline: "two wheels install the module " + outer,
+						Rule: RuleFileConflict, Warning: stray, Of: owners(b, a), Headline: "two wheels install the module " + outer,
 						Cause:      fmt.Sprintf("%s and %s hold different files for it, and one would silently overwrite the other", a.File, b.File),
 						Resolution: "Bundle a dependency inside the provider's own package, or ship it as a separate wheel.",
 					}

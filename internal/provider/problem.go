@@ -14,6 +14,7 @@ const (
 	RuleMetadata     = "provider/invalid-metadata"
 	RuleMissingWheel = "provider/missing-wheel"
 	RuleCorruptWheel = "provider/corrupt-wheel"
+	RuleFileConflict = "provider/file-conflict"
 )
 
 // Problem is a mistake in a provider, or between several. Every one is told

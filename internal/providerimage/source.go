@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/finding"
@@ -40,17 +41,22 @@ func ReadSource(dir, name string) (*Source, finding.List, error) {
 	for _, folder := range wheelFolders {
 		entries, _ := os.ReadDir(filepath.Join(dir, folder)) // any of them may be absent
 		for _, entry := range entries {
-			if path.Ext(entry.Name()) != ".whl" || s.paths[entry.Name()] != "" {
+			if path.Ext(entry.Name()) != ".whl" {
 				continue
 			}
-			s.paths[entry.Name()] = filepath.Join(dir, folder, entry.Name())
-			w, err := readWheel(s.paths[entry.Name()])
-			if err != nil {
+			file := filepath.Join(dir, folder, entry.Name())
+			w, err := readWheel(file)
+			switch first := slices.IndexFunc(s.wheels, func(other lock.Wheel) bool { return other.File == entry.Name() }); {
+			case err != nil:
 				findings = append(findings, finding.NewError(provider.RuleCorruptWheel, finding.StartOf(specName),
 					fmt.Sprintf("the wheel %s cannot be installed: %v", path.Join(folder, entry.Name()), err), "Build or download it again."))
-				continue
+			case first < 0:
+				wheels, s.wheels, s.paths[w.File] = append(wheels, w), append(s.wheels, w.Wheel), file
+			case s.wheels[first].SHA256 != w.SHA256:
+				other := path.Join(filepath.Base(filepath.Dir(s.paths[w.File])), w.File)
+				findings = append(findings, finding.NewError(provider.RuleFileConflict, finding.StartOf(specName),
+					fmt.Sprintf("the wheels %s and %s differ, and the image can hold only one", other, path.Join(folder, w.File)), "Delete the stale one."))
 			}
-			wheels, s.wheels = append(wheels, w), append(s.wheels, w.Wheel)
 		}
 	}
 	if len(findings) == 0 {
