@@ -121,6 +121,7 @@ func testUpdate(t *testing.T, server *testenv.Server) {
 		return content
 	}
 	const otherSelector = "spec: {selector: {matchLabels: {tier: b}}}"
+	const volume = "kind: PersistentVolume, apiVersion: v1, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}}"
 	const claimTemplate = "spec: {volumeClaimTemplates: [{metadata: {name: v}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}]}"
 	for i, c := range []struct{ base, before, after, field string }{
 		{deployment, "", "spec: {replicas: 3}", ""},
@@ -152,6 +153,14 @@ func testUpdate(t *testing.T, server *testenv.Server) {
 		{configMap, "immutable: true", "immutable: true, data: {a: y1}", "data"},
 		{configMap, "immutable: true", "", "immutable"},
 		{"kind: StorageClass, apiVersion: storage.k8s.io/v1, provisioner: a", "", "parameters: {a: b}", "parameters"},
+		{"kind: StorageClass, apiVersion: storage.k8s.io/v1, provisioner: a", "", "reclaimPolicy: Retain", "reclaimPolicy"},
+		{"kind: StorageClass, apiVersion: storage.k8s.io/v1, provisioner: a", "", "reclaimPolicy: Delete, volumeBindingMode: Immediate", ""},
+		{"kind: StorageClass, apiVersion: storage.k8s.io/v1, provisioner: a", "", "volumeBindingMode: WaitForFirstConsumer", "volumeBindingMode"},
+		{"kind: EndpointSlice, apiVersion: discovery.k8s.io/v1, addressType: IPv4", "", "addressType: IPv6", "addressType"},
+		{volume, "spec: {nfs: {server: a, path: /a}}", "spec: {nfs: {server: a, path: /b}}", "nfs"},
+		{volume, "spec: {csi: {driver: a, volumeHandle: a}}", "spec: {csi: {driver: a, volumeHandle: b}}", "volumeHandle"},
+		{volume, "spec: {nfs: {server: a, path: /a}}", "spec: {nfs: {server: a, path: /a}, volumeMode: Filesystem, capacity: {storage: 2Gi}}", ""},
+		{"kind: PriorityClass, apiVersion: scheduling.k8s.io/v1, value: 1", "", "preemptionPolicy: Never", "preemptionPolicy"},
 		{"kind: PriorityClass, apiVersion: scheduling.k8s.io/v1, value: 1", "", "value: 2", "value"},
 	} {
 		t.Run(fmt.Sprint(i, c.field), func(t *testing.T) {
