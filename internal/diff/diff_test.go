@@ -92,9 +92,14 @@ func TestMarks(t *testing.T) {
 			manifest("precast.run/v1alpha1 MultiCluster", "spec: {spokes: [{name: p}, {name: q}]}"),
 			manifest("precast.run/v1alpha1 MultiCluster", "spec: {spokes: [{name: q}]}"), "destructive", "the spoke p is removed",
 		},
-		"a wider role":        {rules("pods", "get"), rules("pods, secrets", "get, list"), "destructive", "allows list on pods, get/list on secrets"},
-		"a narrower role":     {rules("'*'", "'*'"), rules("pods", "get"), "", "+ pods"},
-		"an unbound new role": {"", rules("pods", "get"), "", "added"},
+		"a wider role":                 {rules("pods", "get"), rules("pods, secrets", "get, list"), "destructive", "allows list on pods, get/list on secrets"},
+		"a narrower role":              {rules("'*'", "'*'"), rules("pods", "get"), "", "+ pods"},
+		"an unbound new role":          {"", rules("pods", "get"), "", "added"},
+		"a role that a binding awaits": {manifest(binding, reader+account), manifest(binding, reader+account) + strings.Replace(rules("pods", "get"), "name: a", "name: reader", 1), "destructive", "allows get on pods"},
+		"a component goes": {
+			manifest("core.openmcp.cloud/v1alpha1 ManagedControlPlane", "spec: {components: {landscaper: {}}}"),
+			manifest("core.openmcp.cloud/v1alpha1 ManagedControlPlane", "spec: {components: {}}"), "destructive", "the component landscaper is removed",
+		},
 		"an aggregated role": {
 			"", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}}",
 			"destructive", "join another role",
@@ -122,6 +127,10 @@ func TestNoFormatShowsASecret(t *testing.T) {
 		"a seeming variable": manifest("v1 Secret", `stringData: {k: "${VALUE}"}`),
 		"an exported one":    `{apiVersion: v1, kind: Secret, metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"k": "VALUE"}'}}}`,
 		"a nested one":       manifest("example.com/v1 Bundle", "manifests: [{kind: Secret, data: {k: VALUE}}]"),
+		"a misspelt field":   manifest("v1 Secret", "stringdata: {k: VALUE}"),
+		"a key too far out":  manifest("v1 Secret", "k: VALUE"),
+		"data too far in":    "{apiVersion: v1, kind: Secret, metadata: {name: a, stringData: {k: VALUE}}}",
+		"a flag":             manifest("v1 Pod", "spec: {containers: [{name: c, args: [--api-key, VALUE]}]}"),
 		"a variable":         manifest("v1 Pod", "spec: {containers: [{name: c, env: [{name: HF_TOKEN, value: VALUE}]}]}"),
 		"a config key":       manifest("v1 ConfigMap", `data: {c.yaml: "p:\n- {provider_id: v, api_key: VALUE}\n"}`),
 		"a properties file":  manifest("v1 ConfigMap", `data: {c: "user=me\ndb.password=VALUE\n"}`),
@@ -135,7 +144,13 @@ func TestNoFormatShowsASecret(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a flag that arrives", func(t *testing.T) {
+		r := compare(t, manifest("v1 Pod", "args: [serve]"), manifest("v1 Pod", "args: [serve, --token, hush, --use-token, --verbose]"))
+		assert.NotContains(t, r.Text(false), "hush")
+		assert.Contains(t, r.Text(false), "--verbose")
+	})
 	t.Run("references are shown", func(t *testing.T) {
+		assert.Contains(t, compare(t, "", manifest("example.com/v1 Gateway", "ref: {kind: Secret, name: tls}")).Text(false), "name: tls")
 		r := compare(t, "", manifest("v1 ConfigMap", `data: {c.yaml: "api_key: ${env.API_KEY:=none} # ours\n"}`))
 		assert.Contains(t, r.Text(false), "api_key: ${env.API_KEY:=none} # ours")
 	})

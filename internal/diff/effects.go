@@ -12,7 +12,10 @@ import (
 	"github.com/precast-run/precast/internal/object"
 )
 
-const multiCluster = "precast.run/MultiCluster"
+const (
+	multiCluster = "precast.run/MultiCluster"
+	controlPlane = "core.openmcp.cloud/ManagedControlPlane"
+)
 
 // losses says, by group and kind, what goes with an object that is deleted.
 var losses = map[string]string{
@@ -22,8 +25,8 @@ var losses = map[string]string{
 	"apiextensions.k8s.io/CustomResourceDefinition":      "deleting the CRD deletes every object of its kind",
 	"operator.open-cluster-management.io/Klusterlet":     "the spoke leaves its hub",
 	"operator.open-cluster-management.io/ClusterManager": "the hub loses its control plane",
-	"core.openmcp.cloud/ManagedControlPlane":             "the control plane is deleted, with everything in it",
-	multiCluster:                                         "the hub and its spokes are taken apart",
+	controlPlane: "the control plane is deleted, with everything in it",
+	multiCluster: "the hub and its spokes are taken apart",
 }
 
 func kindOf(id object.ID) string {
@@ -34,12 +37,16 @@ func kindOf(id object.ID) string {
 type addition struct {
 	digest                object.Digest
 	onlyServesNewAccounts bool
+	alreadyBound          bool
 }
 
 func (a addition) fact(o *object.Object) *fact {
 	e := Entry{Action: Added, Content: placeOf(o.ID).show(o.Content)}
 	if !a.onlyServesNewAccounts {
 		e.Reasons = widened(nil, o)
+	}
+	if a.alreadyBound {
+		e.Reasons = append(e.Reasons, activated(o)...)
 	}
 	return newFact(o.ID, e)
 }
@@ -74,7 +81,7 @@ func successor(o *object.Object, removed, added []*object.Object) *object.Object
 }
 
 func (f *Fleet) update(old, updated *object.Object) []*fact {
-	action, reasons := Changed, slices.Concat(widened(old, updated), droppedSpokes(old, updated))
+	action, reasons := Changed, slices.Concat(widened(old, updated), droppedSpokes(old, updated), droppedComponents(old, updated))
 	for _, refusal := range kubecheck.Update(old, updated, f.present) {
 		// Later lines hold values.
 		why, _, _ := strings.Cut(refusal.Message, "\n")
@@ -159,4 +166,24 @@ func droppedSpokes(old, updated *object.Object) (reasons []string) {
 		}
 	}
 	return reasons
+}
+
+// droppedComponents finds what the operator deletes from a control plane. Its API server is there whether named or not.
+func droppedComponents(old, updated *object.Object) (reasons []string) {
+	if kindOf(updated.ID) != controlPlane {
+		return nil
+	}
+	for name, settings := range object.Map(old.Content, "spec", "components") {
+		if name != "apiServer" && settings != nil && object.Get(updated.Content, "spec", "components", name) == nil {
+			reasons = append(reasons, "the component "+name+" is removed from the control plane")
+		}
+	}
+	return sorted(reasons)
+}
+
+// handover is for an object that stays in the cluster's golden file, and leaves the folder that the delivery tool applied it from.
+func handover(o *object.Object) *fact {
+	return newFact(o.ID, Entry{Action: Changed, Reasons: []string{
+		"its app or the project has a new name, so pruning may delete it before it is applied again; turn pruning off first",
+	}})
 }

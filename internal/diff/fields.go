@@ -175,14 +175,14 @@ func (w *walker) plainLists(at place, from, to []any) {
 		w.whole(at, from, to)
 	case slices.Equal(gone, come):
 		for _, i := range gone {
-			w.compare(place{fieldpath.Index(at.path, i), at.secrecy}, from[i], to[i])
+			w.compare(place{fieldpath.Index(at.path, i), at.secrecy}.at(i, from, to), from[i], to[i])
 		}
 	default:
 		for _, i := range gone {
-			w.whole(at.item(""), from[i], absent{})
+			w.whole(at.item("").at(i, from), from[i], absent{})
 		}
 		for _, i := range come {
-			w.whole(at.item(""), absent{}, to[i])
+			w.whole(at.item("").at(i, to), absent{}, to[i])
 		}
 	}
 }

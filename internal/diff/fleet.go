@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/internal/admission"
+	"github.com/precast-run/precast/internal/delivery"
 	"github.com/precast-run/precast/internal/guardrail"
 	"github.com/precast-run/precast/internal/memo"
 	"github.com/precast-run/precast/internal/object"
@@ -34,6 +35,9 @@ func newFact(id object.ID, e Entry) *fact {
 
 // Fleet collects the differences of clusters. It is safe for concurrent use.
 type Fleet struct {
+	// Renamed, if set, tells the apps that a delivery tool which prunes knows under no such name yet.
+	Renamed func(app string) bool
+
 	updates   memo.Cache[[2]object.Digest, []*fact]
 	additions memo.Cache[addition, *fact]
 	// server applies Kubernetes' defaults, without which a spelt-out default would look like a change to an immutable field.
@@ -105,6 +109,9 @@ func (f *Fleet) factsOf(before, after []*object.Object) []*fact {
 	for _, o := range after {
 		old := gone[o.ID]
 		delete(gone, o.ID)
+		if old != nil && f.Renamed != nil && f.Renamed(o.App) && !delivery.IsProtected(old) {
+			facts = append(facts, handover(o))
+		}
 		if old == nil {
 			added = append(added, o)
 		} else if old.Digest() != o.Digest() {
@@ -112,7 +119,7 @@ func (f *Fleet) factsOf(before, after []*object.Object) []*fact {
 		}
 	}
 	for _, o := range added {
-		key := addition{o.Digest(), onlyServesNewAccounts(o, added)}
+		key := addition{o.Digest(), onlyServesNewAccounts(o, added), isBound(o, before)}
 		facts = append(facts, f.additions.Get(key, func() *fact { return key.fact(o) }))
 	}
 	removed := slices.Collect(maps.Values(gone))

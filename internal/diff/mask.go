@@ -60,10 +60,13 @@ var (
 func (p place) child(key string, sides ...map[string]any) place {
 	child := place{fieldpath.Child(p.path, key), p.secrecy}
 	switch {
-	case p.secrecy == inSecret && (key == "data" || key == "stringData" || strings.HasSuffix(key, "/last-applied-configuration")):
-		child.secrecy = secret
 	case p.secrecy == secret:
-	case (key == "data" || key == "stringData") && slices.ContainsFunc(sides, isSecret):
+	case slices.ContainsFunc(sides, isSecret) && !slices.Contains(secretEnvelope, key):
+		child.secrecy = secret
+	case strings.HasSuffix(key, "/last-applied-configuration") && p.secrecy == inSecret:
+		child.secrecy = secret
+	case p.secrecy == inSecret && (strings.EqualFold(key, "data") || strings.EqualFold(key, "stringData")):
+		// The values are indented too far.
 		child.secrecy = secret
 	case p.secrecy >= freeForm && isCredential(key):
 		child.secrecy = suspect
@@ -81,9 +84,28 @@ func (p place) child(key string, sides ...map[string]any) place {
 	return child
 }
 
-// isSecret finds a Secret that another object carries, as a ManifestWork does.
+// secretEnvelope is what may be shown of a Secret. Any other field may be its values under a misspelt key.
+var secretEnvelope = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
+
+// isSecret also finds a Secret that another object carries, as a ManifestWork does, but not a reference to one.
 func isSecret(m map[string]any) bool {
-	return m["kind"] == "Secret"
+	return m["kind"] == "Secret" && (m["metadata"] != nil || m["data"] != nil || m["stringData"] != nil)
+}
+
+var isCredentialFlag = regexp.MustCompile(`(?i)^--?[\w.-]*` + credentialName + `$`).MatchString
+
+// at returns p for a list's item, unless that is the value of a flag such as --api-key in one of the lists.
+func (p place) at(i int, lists ...[]any) place {
+	for _, items := range lists {
+		if i == 0 || p.secrecy >= suspect {
+			break
+		}
+		flag, _ := items[i-1].(string)
+		if value, _ := items[i].(string); isCredentialFlag(flag) && !strings.HasPrefix(value, "--") {
+			p.secrecy = suspect
+		}
+	}
+	return p
 }
 
 func (p place) item(name any) place {
@@ -107,7 +129,7 @@ func (p place) show(value any) any {
 	case []any:
 		shown := make([]any, len(v))
 		for i, item := range v {
-			shown[i] = p.show(item)
+			shown[i] = p.at(i, v).show(item)
 		}
 		return shown
 	case string:

@@ -106,3 +106,23 @@ func onlyServesNewAccounts(o *object.Object, added []*object.Object) bool {
 		return subject.Namespace != o.Namespace || !slices.ContainsFunc(added, func(account *object.Object) bool { return account.ID == idOf(subject) })
 	})
 }
+
+// isBound reports whether a role is named by one of the bindings among some objects.
+func isBound(role *object.Object, objects []*object.Object) bool {
+	if role.Group != rbacv1.GroupName || role.Kind != "Role" && role.Kind != "ClusterRole" {
+		return false
+	}
+	return slices.ContainsFunc(objects, func(o *object.Object) bool {
+		return o.Group == rbacv1.GroupName && (role.Kind == "ClusterRole" || o.Namespace == role.Namespace) &&
+			object.Text(o.Content, "roleRef", "kind") == role.Kind && object.Text(o.Content, "roleRef", "name") == role.Name
+	})
+}
+
+// activated says what a new role gives through the bindings that were waiting for it.
+func activated(role *object.Object) []string {
+	covered, granted := validation.Covers(nil, accessOf(role).Rules)
+	if covered {
+		return nil
+	}
+	return []string{widens + "a binding already names this role, which allows " + describeRules(granted)}
+}

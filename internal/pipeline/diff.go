@@ -50,16 +50,23 @@ func Diff(ctx context.Context, options Options) (*Difference, error) {
 	}
 	d.earlier = previous.Clusters()
 
+	base := cmp.Or(options.Base, "HEAD")
+	before, err := projectAt(ctx, d.project.Root, base)
+	if err != nil {
+		return nil, err
+	}
+
 	fleet := diff.NewFleet()
+	fleet.Renamed = renamedApps(before, d.project)
 	if err := d.compare(ctx, r, previous, fleet); err != nil || d.Findings.HasErrors() {
 		return d, err
 	}
-	base := cmp.Or(options.Base, "HEAD")
 	d.Report = fleet.Report(base, r.waivers())
 	if r.ownsRemainder() {
-		d.Report.Delivery, err = deliveryChanges(ctx, d.project, base)
+		// No golden file shows a promotion, a rollback, or pruning being turned on.
+		d.Report.Delivery = diff.Fields("spec.delivery", object.Map(before, "spec", "delivery"), object.Map(d.project.Node.Value(), "spec", "delivery"))
 	}
-	return d, err
+	return d, nil
 }
 
 func (d *Difference) compare(ctx context.Context, r *run, previous *golden.Previous, fleet *diff.Fleet) error {
@@ -104,21 +111,33 @@ func (r *run) waivers() (waivers []diff.Waiver) {
 	return waivers
 }
 
-// deliveryChanges shows what no golden file does: a promotion, a rollback, or pruning being turned on.
-func deliveryChanges(ctx context.Context, p *project.Project, ref string) ([]diff.Field, error) {
-	commit, err := gittree.Resolve(ctx, p.Root, ref)
+// projectAt returns the content of the project file at a ref, or nil if it has none.
+func projectAt(ctx context.Context, root, ref string) (content any, err error) {
+	commit, err := gittree.Resolve(ctx, root, ref)
 	if err != nil {
 		return nil, err
 	}
 	files, err := commit.Read(ctx, project.FileName, func(string) bool { return true })
-	if err != nil {
-		return nil, err
-	}
-	var before map[string]any
 	if documents, _ := document.Parse(project.FileName, files[project.FileName]); len(documents) > 0 {
-		before = object.Map(documents[0].Value(), "spec", "delivery")
+		content = documents[0].Value()
 	}
-	return diff.Fields("spec.delivery", before, object.Map(p.Node.Value(), "spec", "delivery")), nil
+	return content, err
+}
+
+// renamedApps tells the apps whose Application or Kustomization is new. It is nil unless the old ones prune.
+func renamedApps(before any, p *project.Project) func(app string) bool {
+	if p.Delivery == nil || object.Get(before, "spec", "delivery", "prune") != true {
+		return nil
+	}
+	known := map[string]bool{}
+	if object.Text(before, "metadata", "name") == p.Name {
+		// The shared objects belong to no app.
+		known[""] = true
+		for _, app := range object.List(before, "spec", "apps") {
+			known[object.Text(app, "name")] = true
+		}
+	}
+	return func(app string) bool { return !known[app] }
 }
 
 // Unexpected returns the changed clusters that a selector leaves out. The selector is
