@@ -51,11 +51,20 @@ func (c *Cluster) heldID(o *object.Object) (object.ID, bool) {
 // no server would hold or that replace one another, and policies with no effect.
 func (c *Cluster) Lint(ctx context.Context) finding.List {
 	var findings finding.List
-	seen := map[object.ID]*object.Object{}
 	for _, o := range c.objects {
 		if _, err := c.resourceOf(o); err != nil {
 			findings = append(findings, ignored(o, err)...)
 		}
+	}
+	return slices.Concat(findings, c.LintHeld(ctx, c.objects), c.Ineffective())
+}
+
+// LintHeld reports which of some of the cluster's objects have a part in verdicts,
+// and cannot play it: a server would not hold them, or another takes their place.
+func (c *Cluster) LintHeld(ctx context.Context, objects []*object.Object) finding.List {
+	var findings finding.List
+	seen := map[object.ID]*object.Object{}
+	for _, o := range objects {
 		id, held := c.heldID(o)
 		if !held {
 			continue
@@ -65,20 +74,37 @@ func (c *Cluster) Lint(ctx context.Context) finding.List {
 				fmt.Sprintf("it replaces the object of the same name at %s", first.Origin.Locate("metadata.name")), "Remove or rename one of them.")...)
 		}
 		seen[id] = o
-		if problems, err := c.Check(ctx, o); err == nil {
-			findings = append(findings, problems.Findings(o)...)
-		}
+		findings = append(findings, c.checkHeld(ctx, o).Findings(o)...)
 	}
-	return append(findings, c.Unbound()...)
+	return findings
 }
 
-// Unbound warns of each policy that no binding names.
-func (c *Cluster) Unbound() finding.List {
+// checkHeld remembers its answers, as every cluster of a fleet holds the same policies.
+func (c *Cluster) checkHeld(ctx context.Context, o *object.Object) problem.List {
+	r, err := c.resourceOf(o)
+	if err != nil {
+		return nil
+	}
+	// No version has this name, so the entry is apart from those of params.
+	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: "as created"}
+	_, problems := c.engine.held.get(key, func() (map[string]any, problem.List) {
+		problems, _ := c.Check(ctx, o)
+		return nil, problems
+	})
+	return problems
+}
+
+// Ineffective warns of each policy that no binding names, and of each rule that misnames its resource.
+func (c *Cluster) Ineffective() finding.List {
 	var findings finding.List
 	for _, p := range c.policies {
 		if !p.named {
 			findings = append(findings, warn(p.source, "policy/unbound", "metadata.name", "it has no binding, so it has no effect",
 				"Add a ValidatingAdmissionPolicyBinding whose spec.policyName names it.")...)
+		}
+		findings = append(findings, c.misnamed(p.source, "spec.matchConstraints", p.Spec.MatchConstraints)...)
+		for _, b := range p.bindings {
+			findings = append(findings, c.misnamed(b.source, "spec.matchResources", b.Spec.MatchResources)...)
 		}
 	}
 	return findings

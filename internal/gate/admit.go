@@ -54,7 +54,8 @@ func (g *Gate) admit(ctx context.Context, cluster generators.Cluster, objects, p
 	holds := slices.Concat(g.held, objects)
 	var findings finding.List
 	s.cluster, findings = g.engine.Cluster(admission.Config{Kubernetes: cluster.Kubernetes, Objects: holds, Catalog: g.catalog})
-	for _, f := range append(findings, s.cluster.Unbound()...) {
+	// Nothing sends the held objects, and an invalid param would pass for a missing one.
+	for _, f := range slices.Concat(findings, s.cluster.LintHeld(ctx, g.held), s.cluster.Ineffective()) {
 		s.notes = append(s.notes, note{Finding: f, live: true})
 	}
 	for _, o := range holds {

@@ -127,9 +127,17 @@ func TestCheck(t *testing.T) {
 			rego: "package main\ncluster_deny contains \"no\" if input.cluster.name == \"eu-1\"\ncluster_warn contains {\"msg\": \"hm\", \"object\": o} if some o in input.objects",
 			now:  deployment, want: []string{"in.yaml:1 warning rego/warn", "own.rego:2 error rego/deny"},
 		},
-		"broken rego":     {rego: "package main\ndeny contains x if true", now: floating, want: []string{"in.yaml:11 warning guardrail/floating-tag", "own.rego:2 error rego/compile"}},
-		"misspelt policy": {vap: edit(replicaLimit, "kind: ValidatingAdmissionPolicyBinding", "kind: ValidatingAdmissionPolicyBindng"), want: []string{"vap.yaml:3 warning policy/unbound", "vap.yaml:11 error policy/file"}},
-		"not an object":   {vap: "teams: [a]", want: []string{"vap.yaml:1 error policy/file"}},
+		"broken rego":              {rego: "package main\ndeny contains x if true", now: floating, want: []string{"in.yaml:11 warning guardrail/floating-tag", "own.rego:2 error rego/compile"}},
+		"misspelt policy":          {vap: edit(replicaLimit, "kind: ValidatingAdmissionPolicyBinding", "kind: ValidatingAdmissionPolicyBindng"), want: []string{"vap.yaml:3 warning policy/unbound", "vap.yaml:11 error policy/file"}},
+		"singular resource":        {vap: edit(replicaLimit, "deployments", "deployment"), now: deployment, want: []string{"vap.yaml:6 warning policy/unknown-resource"}},
+		"two policies of one name": {vap: replicaLimit + "---\n" + policy("CREATE", "true"), now: deployment, want: []string{"vap.yaml:17 warning policy/replaced"}},
+		"invalid param": {
+			vap: edit(replicaLimit, "spec:\n", "spec:\n  paramKind: {apiVersion: v1, kind: ConfigMap}\n", "[Deny]", "[Deny], paramRef: {name: max, parameterNotFoundAction: Allow}") +
+				"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: max, namespace: ai}, data: {max: 2}}",
+			now: deployment, want: []string{"vap.yaml:16 error kubernetes/wrong-type"},
+		},
+		"uncompilable policy": {vap: policy("CREATE", "1 +"), now: deployment, want: []string{"vap.yaml:8 error policy/cel"}},
+		"not an object":       {vap: "teams: [a]", want: []string{"vap.yaml:1 error policy/file"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := map[string]string{"vap.yaml": c.vap, "own_test.rego": "not read", "vap_test.yaml": "{apiVersion: precast.run/v1alpha1, kind: PolicyTest}"}

@@ -3,7 +3,6 @@ package manifest
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,7 +33,7 @@ func (d Dir) IsFolder(path string) bool {
 }
 
 // Find returns path if it is a file, and else the files below it that have one
-// of the extensions. It passes over hidden files and folders.
+// of the extensions. It follows links, and passes over hidden files and folders.
 func (d Dir) Find(path string, extensions ...string) ([]string, error) {
 	info, err := os.Stat(d.resolve(path))
 	if err != nil {
@@ -43,20 +42,37 @@ func (d Dir) Find(path string, extensions ...string) ([]string, error) {
 	if !info.IsDir() {
 		return []string{filepath.ToSlash(filepath.Clean(path))}, nil
 	}
-	var files []string
-	err = fs.WalkDir(os.DirFS(d.resolve(path)), ".", func(name string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case err != nil:
-			return fmt.Errorf("searching %s: %w", path, err)
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
-			files = append(files, filepath.ToSlash(filepath.Join(path, name)))
+	return d.search(path, extensions, map[string]bool{})
+}
+
+// search visits each folder once, however many links lead to it.
+func (d Dir) search(folder string, extensions []string, visited map[string]bool) (files []string, err error) {
+	target, err := filepath.EvalSymlinks(d.resolve(folder))
+	if err == nil {
+		target, err = filepath.Abs(target)
+	}
+	if err != nil || visited[target] {
+		return nil, err
+	}
+	visited[target] = true
+	entries, err := os.ReadDir(target)
+	if err != nil {
+		return nil, fmt.Errorf("searching %s: %w", folder, err)
+	}
+	for _, entry := range entries {
+		switch name := filepath.Join(folder, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case d.IsFolder(name):
+			below, err := d.search(name, extensions, visited)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, below...)
+		case slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
+			files = append(files, filepath.ToSlash(name))
 		}
-		return nil
-	})
-	return files, err
+	}
+	return files, nil
 }
 
 // Read returns the bytes of a file.

@@ -26,6 +26,8 @@ policy/missing-policy: >-
   A binding names a policy that the cluster does not have, so it has no effect.
 policy/unbound: >-
   No binding names the policy, so it has no effect.
+policy/unknown-resource: >-
+  A rule of a policy or a binding names a resource that its API groups do not have. A server stores the rule, and it matches nothing.
 policy/assumed-namespace: >-
   A policy reads a Namespace that was not given. precast takes it to exist, with no labels but its name.
 policy/webhook-conversion: >-
