@@ -32,7 +32,7 @@ func (b *builder) caBundle(p *pod) *corev1.Volume {
 		if len(keys) == 0 {
 			keys = []string{bundleKey}
 		}
-		source := b.findConfigMap(wanted.ConfigMapNamespace, wanted.ConfigMapName)
+		source := b.findWanted(bundlePath, wanted.ConfigMapNamespace, wanted.ConfigMapName)
 		if source == nil {
 			b.reportUnseen(bundlePath, wanted.ConfigMapNamespace, wanted.ConfigMapName)
 			return b.unseenBundle(p, wanted.ConfigMapName, keys)
@@ -117,6 +117,11 @@ func parseCertificates(content string) ([]string, error) {
 // unseenBundle mounts certificates that only the cluster has. The server
 // reads one file, so an init container joins several keys.
 func (b *builder) unseenBundle(p *pod, name string, keys []string) *corev1.Volume {
+	if name != openDataHubBundle && b.findConfigMap("", openDataHubBundle) != nil {
+		b.Warn(ruleBundle, bundlePath+".configMapName",
+			fmt.Sprintf("the certificates of %s are left out, as those of %s are not at hand to join them with", openDataHubBundle, name),
+			"Put both ConfigMaps' certificates among the inputs, or all of them in "+name+".")
+	}
 	if len(keys) == 1 {
 		return new(configMapVolume(bundleVolume, name, corev1.KeyToPath{Key: keys[0], Path: bundleKey}))
 	}

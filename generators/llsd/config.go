@@ -43,7 +43,7 @@ func (b *builder) userConfig(p *pod) string {
 	if wanted.ConfigMapName == "" {
 		return ""
 	}
-	source := b.findConfigMap(wanted.ConfigMapNamespace, wanted.ConfigMapName)
+	source := b.findWanted(userConfigPath, wanted.ConfigMapNamespace, wanted.ConfigMapName)
 	if source == nil {
 		b.reportUnseen(userConfigPath, wanted.ConfigMapNamespace, wanted.ConfigMapName)
 		p.configFile = configDir + b.chooseKey(configKeys)

@@ -40,6 +40,17 @@ func (b *builder) findConfigMap(namespace, name string) *configMap {
 	return nil
 }
 
+// findWanted is findConfigMap for the one that a field names, and says when it is not where the field says.
+func (b *builder) findWanted(input, namespace, name string) *configMap {
+	found := b.findConfigMap(namespace, name)
+	if found != nil && namespace != "" && found.ref.Namespace != namespace {
+		b.Warn("llsd/configmap-not-in-inputs", input+".configMapNamespace",
+			fmt.Sprintf("the ConfigMap %s/%s is not among the inputs, so the one in %s is used", namespace, name, found.ref.Namespace),
+			"Remove configMapNamespace, or add that ConfigMap to the inputs.")
+	}
+	return found
+}
+
 // file returns the content of a key, and the key's path in the ConfigMap.
 func (c *configMap) file(key string) (content, path string, ok bool) {
 	if text, ok := c.Data[key]; ok {

@@ -62,6 +62,9 @@ func TestProblems(t *testing.T) {
 		{"warning service-account .serviceAccountName", server{platform: generators.OpenShift, server: "podOverrides: {serviceAccountName: own}"}},
 		{"warning configmap-not-in-inputs .configMapName", server{server: "userConfig: {configMapName: c}"}},
 		{"warning configmap-not-in-inputs .configMapName", server{server: "tlsConfig: {caBundle: {configMapName: c}}"}},
+		{"warning configmap-not-in-inputs .configMapNamespace", server{
+			server: "userConfig: {configMapName: c, configMapNamespace: other}", configMaps: map[string]map[string]any{"ai/c": {"run.yaml": "a: b"}},
+		}},
 		{"error config-key .configMapName", config("conf.yaml", "a: b", "")},
 		{"error config-key .configMapName", config("config.yaml", "a: b", "containerSpec: {command: [sh, -c, llama stack run /etc/llama-stack/run.yaml]}")},
 		{"error invalid-config data[config.yaml]", config("config.yaml", "a: [", "")},

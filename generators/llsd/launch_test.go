@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func launch(t *testing.T, s server, image map[string]string, imageEnv ...string)
 	container := s.pod(t).Spec.Containers[0]
 	inImage := strings.NewReplacer("/etc/llama-stack", root+"/etc/llama-stack", "/usr/local/bin/", root+"/usr/local/bin/",
 		" /opt/app-root", " "+root+"/opt/app-root", " /app/", " "+root+"/app/").Replace
-	args := append(container.Command, container.Args...)
+	args := slices.Concat(container.Command, container.Args)
 	for i := range args {
 		for _, variable := range container.Env {
 			args[i] = strings.ReplaceAll(args[i], "$("+variable.Name+")", variable.Value)

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -73,12 +74,17 @@ func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error)
 		}
 		files.Distributions[name] = image
 	}
+	seen := map[string]bool{}
 	for _, name := range f.names {
 		more, err := env.readInputs(name)
 		if err != nil {
 			return files, nil, err
 		}
-		files.Files = append(files.Files, more...)
+		for _, file := range more {
+			if key := path.Clean(file.Name); !seen[key] {
+				seen[key], files.Files = true, append(files.Files, file)
+			}
+		}
 	}
 	var findings finding.List
 	files.Lock, findings = lockfile.Read(env.path(f.lock), f.lock)

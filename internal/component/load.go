@@ -18,6 +18,7 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/yamlout"
 )
 
 const (
@@ -207,7 +208,21 @@ func (l *loader) readYAML(name string, at finding.Location) []*document.Node {
 	}
 	documents, findings := document.Parse(name, l.files[name])
 	l.findings = append(l.findings, findings...)
-	l.files[name], _ = document.Decode(name, l.files[name])
+	// Kustomize gets the values as they were read here: left to itself it would rewrite a date.
+	var text []byte
+	for i, doc := range documents {
+		if i > 0 {
+			text = append(text, object.Separator...)
+		}
+		if items, _ := doc.Value().([]any); len(items) > 0 {
+			text = append(text, yamlout.MarshalList(items)...)
+		} else if doc.Kind == document.Map {
+			text = yamlout.Append(text, doc.Content())
+		} else {
+			l.fail(ruleInvalid, doc.Locate(""), "this is neither a resource nor a patch", "Write a map, or a list of operations.")
+		}
+	}
+	l.files[name] = text
 	return documents
 }
 

@@ -19,8 +19,8 @@ const masked = "(masked)"
 type secrecy int
 
 const (
-	// plain is for Kubernetes' own fields, where one called "secret" holds only a name.
-	plain secrecy = iota
+	// The zero value is for Kubernetes' own fields, where one called "secret" holds only a name.
+	_ secrecy = iota
 	// inSecret is for the parts of a Secret that are not its values.
 	inSecret
 	// freeForm is for a user's own data, where a key's name is the only hint.

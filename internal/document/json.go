@@ -14,7 +14,14 @@ import (
 // a YAML parser refuses some of JSON's escapes.
 func looksLikeJSON(text []byte) bool {
 	trimmed := bytes.TrimSpace(text)
-	return len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && json.Valid(trimmed)
+	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
+		return false
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(trimmed)); ; {
+		if err := decoder.Decode(new(json.RawMessage)); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
 }
 
 type jsonReader struct {

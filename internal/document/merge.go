@@ -1,6 +1,13 @@
 package document
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/finding"
+)
+
+const ruleDelete = "project/no-match"
 
 // listKeys are the fields that identify a list's items, in order of preference.
 // One volume may be mounted at several paths, so mountPath comes before name.
@@ -10,16 +17,31 @@ var listKeys = []string{"providerId", "mountPath", "name"}
 // Lists whose items all have a distinct key merge by that key, and an item with
 // "$patch: delete" removes its namesake. Anything else is replaced.
 func Merge(base, patch *Node) *Node {
+	merged, _ := Patch(base, patch)
+	return merged
+}
+
+// Patch is Merge for a patch that a user wrote, and reports each deletion that finds no item.
+func Patch(base, patch *Node) (*Node, finding.List) {
+	var m merger
+	return m.merge(base, patch), m.findings
+}
+
+type merger struct {
+	findings finding.List
+}
+
+func (m *merger) merge(base, patch *Node) *Node {
 	switch patch.Kind {
 	case Map:
-		return mergeMaps(base, patch)
+		return m.maps(base, patch)
 	case List:
-		return mergeLists(base, patch)
+		return m.lists(base, patch)
 	}
 	return patch
 }
 
-func mergeMaps(base, patch *Node) *Node {
+func (m *merger) maps(base, patch *Node) *Node {
 	merged := &Node{Kind: Map, Pos: patch.Pos}
 	if base != nil && base.Kind == Map {
 		merged.Pos, merged.Fields = base.Pos, slices.Clone(base.Fields)
@@ -36,13 +58,13 @@ func mergeMaps(base, patch *Node) *Node {
 		case field.Value.IsNull():
 		case exists:
 			old := merged.Fields[i]
-			field.Value = Merge(old.Value, field.Value)
+			field.Value = m.merge(old.Value, field.Value)
 			if field.Value.Pos == old.Value.Pos {
 				field.Pos = old.Pos
 			}
 			merged.Fields[i] = field
 		default:
-			field.Value = Merge(nil, field.Value)
+			field.Value = m.merge(nil, field.Value)
 			merged.Fields = append(merged.Fields, field)
 		}
 	}
@@ -50,7 +72,7 @@ func mergeMaps(base, patch *Node) *Node {
 	return merged
 }
 
-func mergeLists(base, patch *Node) *Node {
+func (m *merger) lists(base, patch *Node) *Node {
 	merged := &Node{Kind: List, Pos: patch.Pos}
 	positions := map[string]int{}
 	key := sharedKey(base, patch)
@@ -66,9 +88,16 @@ func mergeLists(base, patch *Node) *Node {
 		case exists && deletes:
 			merged.Items[i] = nil
 		case exists:
-			merged.Items[i] = Merge(merged.Items[i], item)
+			merged.Items[i] = m.merge(merged.Items[i], item)
 		case !deletes:
-			merged.Items = append(merged.Items, Merge(nil, item))
+			merged.Items = append(merged.Items, m.merge(nil, item))
+		case key == "" && base != nil && len(base.Items) > 0:
+			m.findings = append(m.findings, finding.NewError(ruleDelete, item.Locate(""),
+				"this deletion would replace the whole list, which cannot be merged by key",
+				"Give every item one of "+strings.Join(listKeys, ", ")+", or write out the list as it should be."))
+		default:
+			m.findings = append(m.findings, finding.NewWarning(ruleDelete, item.Locate(""),
+				"the list has no such item to delete", "Correct the item's name, or remove the deletion."))
 		}
 	}
 	merged.Items = slices.DeleteFunc(merged.Items, func(n *Node) bool { return n == nil })

@@ -53,6 +53,13 @@ func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
 	assert.Equal(t, map[string]any{"on": "😀/"}, parseOne(t, "f.json", `{"on": "\ud83d\ude00\/"}`).Value())
 }
 
+func TestEmptyValuesAndJSONStreams(t *testing.T) {
+	assert.Equal(t, map[string]any{"a": nil, "b": nil}, parseOne(t, "f.yaml", "{a: , b: }").Value())
+	documents, findings := Parse("<stdin>", []byte("{\"a\": 1}\n{\"a\": 2}\n"))
+	assert.Empty(t, findings)
+	assert.Len(t, documents, 2)
+}
+
 func TestMistakes(t *testing.T) {
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 30; i++ {
@@ -71,6 +78,10 @@ func TestMistakes(t *testing.T) {
 		{"f.yaml", "a:\n\u00a0\u00a0b: 1\n", "2:1", "looks like a space"},
 		{"f.yaml", "a:\u00a01\nb: 2\n", "1:3", "looks like a space"},
 		{"f.yaml", "```yaml\na: 1\n```\n", "1:1", "code fence"},
+		{"f.yaml", "limits: {cpu: 0,5}\n", "1:17", "a comma ends a value"},
+		{"f.yaml", "limits: { cpu: 0,5 }\n", "1:18", "a comma ends a value"},
+		{"f.yaml", "data: {hosts: a, b}\n", "1:18", "a comma ends a value"},
+		{"f.yaml", "%YAML 1.2\n---\na: 1\n", "1:1", "YAML 1.1"},
 		{"f.yaml", "a: !Ref b\n", "1:4", "tag !Ref"},
 		{"f.yaml", "a: .inf\n", "1:4", "cannot be stored"},
 		{"f.yaml", "a: 123456789012345678901234567890\n", "1:4", "cannot be stored"},

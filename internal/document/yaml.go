@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -146,6 +147,10 @@ func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
 			r.complexKey(n, key)
 			continue
 		}
+		if n.Style&yaml.FlowStyle != 0 && lacksColon(n.Content, i) {
+			r.fail(key, fmt.Sprintf("%q has no colon after it: inside braces a comma ends a value, so this is read as a key", key.Value),
+				"Write decimals with a point, and put a value that holds a comma in quotes.")
+		}
 		// To YAML, such indentation is the start of the key.
 		if strings.HasPrefix(key.Value, "\u00a0\u00a0") && key.Style == 0 {
 			r.findings = append(r.findings, falseSpace('\u00a0', pos.At("")))
@@ -169,6 +174,19 @@ func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
 			}
 		}
 	}
+}
+
+// lacksColon reports whether the key at index i of a flow map is really the rest
+// of a value, as in {cpu: 0,5}. The parser records no colon, so positions must tell.
+func lacksColon(entries []*yaml.Node, i int) bool {
+	key, value := entries[i], entries[i+1]
+	if value.Value != "" || value.ShortTag() != "!!null" {
+		return false
+	}
+	follows := func(second, first *yaml.Node, gap int) bool {
+		return second.Line == first.Line && second.Column == first.Column+utf8.RuneCountInString(first.Value)+gap
+	}
+	return follows(value, key, 0) || i > 0 && follows(key, entries[i-1], len(","))
 }
 
 func (r *yamlReader) complexKey(parent, key *yaml.Node) {

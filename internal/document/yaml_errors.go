@@ -52,6 +52,8 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 		return finding.NewError(ruleSyntax, at, "the line is indented with a tab, which YAML forbids", "Indent with spaces.")
 	case first != '\n' && unicode.IsSpace(first):
 		return falseSpace(first, at)
+	case strings.Contains(cause, "incompatible YAML document"):
+		return finding.NewError(ruleSyntax, at, "Kubernetes' tools read YAML 1.1 alone", "Remove the %YAML line.")
 	case strings.HasPrefix(line, "```"):
 		return finding.NewError(ruleSyntax, at, "this is a Markdown code fence, which is not YAML", "Remove the fence's lines.")
 	case templateAction.MatchString(line):

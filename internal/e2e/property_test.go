@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -76,7 +77,7 @@ func (m *fleetMaker) override(app string, n int) fields {
 	target := func(kind string, patch fields) { o["target"], o["patch"] = fields{"kind": kind}, patch }
 	switch m.IntN(8) {
 	case 0:
-		target("ConfigMap", fields{"data": fields{"on": m.Text()}, "metadata": fields{"annotations": fields{"a/b": m.Text()}}})
+		target("ConfigMap", fields{"data": fields{"on": m.Text()}, "metadata": fields{"annotations": fields{"a/b": strings.TrimLeft(m.Text(), "\t\n")}}})
 	case 1:
 		target("Widget", fields{"spec": m.Map(3), "apiVersion": randomdata.Pick(m.Source, "example.com/v1", "example.com/v2")})
 	case 2:

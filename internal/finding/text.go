@@ -94,7 +94,12 @@ func (p Printer) paint(style, text string) string {
 
 func indented(b *strings.Builder, text string) {
 	for line := range strings.Lines(text) {
-		b.WriteString("  " + Printable(strings.TrimSuffix(line, "\n")) + "\n")
+		line = Printable(strings.TrimSuffix(line, "\n"))
+		// GitHub's runner obeys a line of a log that starts this way, however it is indented.
+		if strings.HasPrefix(strings.TrimSpace(line), "::") {
+			line = "> " + line
+		}
+		b.WriteString("  " + line + "\n")
 	}
 }
 

@@ -20,6 +20,8 @@ import (
 const (
 	ruleUnknownKind = "policy/unknown-kind"
 	ruleUnchecked   = "policy/unchecked"
+	// maxProblems is how many are reported for one object.
+	maxProblems = 100
 )
 
 // server stands for one cluster's API server.
@@ -56,7 +58,7 @@ func (g *Gate) admit(ctx context.Context, cluster generators.Cluster, objects, p
 	s.cluster, findings = g.engine.Cluster(admission.Config{Kubernetes: cluster.Kubernetes, Objects: holds, Catalog: g.catalog})
 	// Nothing sends the held objects, and an invalid param would pass for a missing one.
 	for _, f := range slices.Concat(findings, s.cluster.LintHeld(ctx, g.held), s.cluster.Ineffective()) {
-		s.notes = append(s.notes, note{Finding: f, live: true})
+		s.notes, s.said[placed(f)] = append(s.notes, note{Finding: f, live: true}), true
 	}
 	for _, o := range holds {
 		if o.Group == "" && o.Kind == "Namespace" {
@@ -169,6 +171,14 @@ func (s *server) present(o *object.Object) map[string]any {
 }
 
 func (s *server) report(o *object.Object, problems problem.List) {
+	// Placing a problem takes a search of its map, so a huge map that is all wrong would cost its size squared.
+	if len(problems) > maxProblems {
+		rest := problem.Problem{
+			Rule: problems[maxProblems].Rule, Warning: !problems[maxProblems:].Refuses(),
+			Message: fmt.Sprintf("%d more problems are not shown", len(problems)-maxProblems), Resolution: "Correct the others, and run again.",
+		}
+		problems = append(problems[:maxProblems:maxProblems], rest)
+	}
 	for i, f := range problems.Findings(o) {
 		if f.Rule == admission.RuleAssumedNamespace && !s.first(problems[i].Message) {
 			continue
@@ -177,10 +187,14 @@ func (s *server) report(o *object.Object, problems problem.List) {
 			f.Resolution = cmp.Or(o.Advice, f.Resolution) + "\nTo delete and re-create it instead, " + waiverHint(f.Rule, o.ID)
 		}
 		// An object that a server cannot store is also reported with the cluster's policies.
-		if !slices.ContainsFunc(s.notes, func(n note) bool { return n.Location == f.Location && n.Message == f.Message }) {
+		if s.first(placed(f)) {
 			s.notes = append(s.notes, note{Finding: f, about: o.ID, live: true})
 		}
 	}
+}
+
+func placed(f finding.Finding) string {
+	return f.String() + " " + f.Path + " " + f.Message
 }
 
 func (s *server) first(message string) bool {

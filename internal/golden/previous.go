@@ -84,6 +84,11 @@ func goldenFolder(ctx context.Context, commit *gittree.Commit) string {
 	return ""
 }
 
+// IsEmpty reports whether the commit has no golden files.
+func (p *Previous) IsEmpty() bool {
+	return len(p.committed) == 0
+}
+
 // Clusters names, in order, the clusters that have a generated golden file in the commit.
 func (p *Previous) Clusters() []string {
 	clusters := map[string]bool{}

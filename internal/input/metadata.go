@@ -9,6 +9,7 @@ import (
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/yamlout"
 )
 
 const ruleMetadata = "input/metadata"
@@ -24,10 +25,10 @@ func checkMetadata(doc *document.Node) finding.List {
 	needsText := func(path string, n *document.Node) bool {
 		_, isText := n.Scalar.(string)
 		if !isText && n.Unquoted != "" {
-			fail(doc.Locate(path), fmt.Sprintf("%s must be a string, and YAML does not read the unquoted %s as one", path, n.Unquoted),
+			fail(n.Pos.At(path), fmt.Sprintf("%s must be a string, and YAML does not read the unquoted %s as one", path, n.Unquoted),
 				fmt.Sprintf("Put it in quotes: %q.", n.Unquoted))
 		} else if !isText {
-			fail(doc.Locate(path), path+" must be a string", "Write it as text, in quotes.")
+			fail(n.Pos.At(path), path+" must be a string", "Write it as text, in quotes.")
 		}
 		return isText
 	}
@@ -71,6 +72,9 @@ func isPathSegment(name string) bool {
 
 func entryProblem(mapName string, field document.Field) string {
 	if mapName == "annotations" {
+		if !yamlout.SurvivesRestyling(field.Value.Text()) {
+			return "kustomize cannot build an annotation of several lines that starts with a tab"
+		}
 		return first(validation.IsQualifiedName(strings.ToLower(field.Key)))
 	}
 	return first(append(validation.IsQualifiedName(field.Key), validation.IsValidLabelValue(field.Value.Text())...))

@@ -19,11 +19,11 @@ func Check(doc *document.Node) finding.List {
 	var path fieldpath.Stack
 	walk(doc, &path, func(key string, n *document.Node) {
 		if key == "<<" {
-			refuse(doc.Locate(path.String()), `the key "<<"`, "Rename it, or remove its quotes if it is meant as a merge key.")
+			refuse(n.Pos.At(path.String()), `the key "<<"`, "Rename it, or remove its quotes if it is meant as a merge key.")
 		}
 		for _, text := range []string{key, n.Text()} {
 			if i := strings.IndexFunc(text, isUnbuildable); i >= 0 {
-				refuse(doc.Locate(path.String()), fmt.Sprintf("the control character %U", []rune(text[i:])[0]),
+				refuse(n.Pos.At(path.String()), fmt.Sprintf("the control character %U", []rune(text[i:])[0]),
 					"Remove it: it often comes of reading text in the wrong encoding. Binary content goes in binaryData.")
 			}
 		}

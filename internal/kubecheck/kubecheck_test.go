@@ -51,7 +51,7 @@ func merged(t *testing.T, namespace, name string, layers ...string) *object.Obje
 func agree(t *testing.T, field string, problems problem.List, serverErr error) {
 	t.Helper()
 	if field == "" {
-		assert.NoError(t, serverErr)
+		require.NoError(t, serverErr)
 		assert.Empty(t, problems)
 		return
 	}

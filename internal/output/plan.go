@@ -94,6 +94,8 @@ type comparison struct {
 type verdict struct {
 	change   *Change
 	obstacle string
+	// abandoned is set for a recorded file that is no longer wanted and has lost its header.
+	abandoned bool
 }
 
 func (c *comparison) run(ctx context.Context, names []string) (finding.List, error) {
@@ -107,6 +109,10 @@ func (c *comparison) run(ctx context.Context, names []string) (finding.List, err
 		switch _, wanted := c.files[names[i]]; {
 		case v.obstacle != "":
 			findings = append(findings, c.tree.inTheWay(v.obstacle))
+		case v.abandoned:
+			findings = append(findings, finding.NewWarning("output/abandoned", finding.StartOf(c.tree.Path(names[i])),
+				"nothing renders this file any more, but it has lost the line that marks it as generated, so it stays",
+				"Remove it, unless it is now yours."))
 		case v.change != nil:
 			c.Changes = append(c.Changes, *v.change)
 		case wanted:
@@ -130,8 +136,10 @@ func (c *comparison) judge(name string) (verdict, error) {
 	switch {
 	case !c.tree.Has(name):
 		change.Status = Missing
-	case !wanted && (isGenerated(name, old) || c.recorded[name] && hasConflict(old)):
+	case !wanted && (isGenerated(name, old) || c.recorded[name] && (hasConflict(old) || bytes.Contains(old, Header(name)))):
 		change.Status = Stale
+	case !wanted && c.recorded[name]:
+		return verdict{abandoned: true}, nil
 	case !wanted || hasHeader && bytes.Equal(oldBody, body):
 		return verdict{}, nil
 	case c.recorded[name] || isGenerated(name, old):

@@ -72,7 +72,7 @@ func (f Files) addApp(folder, app string, base, objects []*object.Object) {
 		if reused++; from.Digest() == to.Digest() {
 			continue
 		}
-		if !survivesPatching(to.Content) {
+		if !survivesPatching(from.Content) || !survivesPatching(to.Content) {
 			reused = 0
 			break
 		}
@@ -150,17 +150,19 @@ func target(id object.ID, twins map[object.ID]bool) map[string]any {
 }
 
 // survivesPatching reports whether content keeps its values when kustomize
-// patches it, which it does in JSON with every number as a float.
+// patches it. It does that in JSON, with every number as a float, and then restyles all text.
 func survivesPatching(value any) bool {
 	switch v := value.(type) {
 	case map[string]any:
-		for _, field := range v {
-			if !survivesPatching(field) {
+		for key, field := range v {
+			if !survivesPatching(key) || !survivesPatching(field) {
 				return false
 			}
 		}
 	case []any:
 		return !slices.ContainsFunc(v, func(item any) bool { return !survivesPatching(item) })
+	case string:
+		return yamlout.SurvivesRestyling(v)
 	case int64:
 		return v <= 1<<53 && v >= -1<<53
 	}

@@ -129,6 +129,11 @@ func (r *run) render(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.options.Base != "" && previous.IsEmpty() {
+		r.Findings = append(r.Findings, finding.NewWarning("golden/no-previous-state", r.renderer.Project.Node.Locate("spec.output.golden"),
+			fmt.Sprintf("%s has no golden files here, so every object counts as new and no change is checked", r.options.Base),
+			"That is right for a new project. If the project has moved, commit the move on its own first."))
+	}
 	policies, findings := newPolicies(r.renderer)
 	r.Findings = append(r.Findings, findings...)
 	r.addBases()

@@ -48,12 +48,14 @@ func Load(dir string) (*Project, finding.List, error) {
 		return nil, l.findings, nil
 	}
 	l.readClusters()
-	l.checkOutput()
 	l.readApps()
 	l.readDelivery()
 	for i, waiver := range p.Waivers {
 		waiver.Source = l.entry(Source{Node: p.Node.Get("spec"), Path: "spec"}, "waivers", i)
 		waiver.Selected = l.selectClusters(waiver.Clusters, waiver.Source)
+	}
+	if !l.checkOutput() {
+		return nil, l.findings, nil
 	}
 	return p, l.findings, nil
 }

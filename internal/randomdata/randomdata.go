@@ -12,7 +12,7 @@ var AwkwardStrings = []string{
 	".5", "-1", "+1", ".inf", ".NaN", "12:30", "190:20:30.15", "2026-01-02", "2026-1-2T03:04:05Z", "=", "<<a", "-", "- a", "?", "a: b", "a:", "a #b",
 	"#a", "---", "...", "[a]", "{a}", "*a", "&a", "!a", "|", ">", "%a", "@a", "`a`", "'a'", `"a"`, `a\nb`, "a\tb", " a", "a ", "é", "日本語", "😀",
 	"\u00a0", "\u2028", "\ufeff", "\x1b[0m", "a\nb", "a\nb\n", "a\n\n", "\na", "  a\nb\n", "a \nb", "a\r\nb", "a\n---\nb\n",
-	"a\n\tb\n", "a\n  b\n\nc\n", "${env.X:=y}", "${env.X:+a b}", "$(NAME)", "$$", "a/b~c", "~1", "<a&b>", "plain", "500m", "1.2.3",
+	"a\n\tb\n", "\ta\n", "\t", "a\n  b\n\nc\n", "${env.X:=y}", "${env.X:+a b}", "$(NAME)", "$$", "a/b~c", "~1", "<a&b>", "plain", "500m", "1.2.3",
 }
 
 // Source is a seeded stream of choices.

@@ -56,14 +56,15 @@ func (r *Renderer) customize(c *Cluster, p *placement, objects []made, isReal bo
 func (r *Renderer) patch(c *Cluster, o *object.Object, patch *project.Patch) *object.Object {
 	at := patch.Locate("patch")
 	current := document.FromValue(o.Content, document.Position{File: at.File, Line: at.Line, Column: at.Column})
-	merged := input.Tidy(document.Merge(current, patch.Node.Get("patch")), r.Catalog, r.Project.Namespace, false)
-	findings := input.Check(merged)
-	if id := input.IDOf(merged); id != o.ID && len(findings) == 0 {
+	merged, findings := document.Patch(current, patch.Node.Get("patch"))
+	merged = input.Tidy(merged, r.Catalog, r.Project.Namespace, false)
+	findings = append(findings, input.Check(merged)...)
+	if id := input.IDOf(merged); id != o.ID && !findings.HasErrors() {
 		findings = finding.List{finding.NewError("render/patch-identity", at,
 			fmt.Sprintf("the patch turns the %s into the %s, and nothing that refers to it would follow", o.ID, id),
 			"Rename the input with an override, or rename the object with a component.")}
 	}
-	if c.Findings = append(c.Findings, findings...); len(findings) > 0 {
+	if c.Findings = append(c.Findings, findings...); findings.HasErrors() {
 		return o
 	}
 	content := merged.Content()
@@ -75,11 +76,12 @@ func (r *Renderer) applyComponent(c *Cluster, a *app, hand *component.Component,
 	var result []made
 	before := map[object.ID]*object.Object{}
 	for _, m := range objects {
-		if m.App != a.Name || m.Predicted {
+		switch {
+		case m.App != a.Name || m.Predicted:
 			result = append(result, m)
-		} else if before[m.ID] != nil {
+		case before[m.ID] != nil:
 			return objects // the duplicate is reported later, and kustomize would only repeat it
-		} else {
+		default:
 			own, before[m.ID] = append(own, m.Object), m.Object
 		}
 	}

@@ -93,30 +93,33 @@ type loader struct {
 func (l *loader) readApp(spec *project.App) {
 	// An app's folder may hold its components and its overrides' inputs, which are not for every cluster.
 	search := project.Search{Extensions: input.Extensions, Skip: map[string]bool{}}
-	for _, folder := range spec.Components {
-		search.Skip[path.Clean(folder)] = true
-	}
+	l.reserve(search.Skip, spec.Components)
 	for _, o := range spec.Overrides {
-		for _, folder := range o.Components {
-			search.Skip[path.Clean(folder)] = true
-		}
+		l.reserve(search.Skip, o.Components)
 	}
 	a := &app{App: spec}
 	reserved := maps.Clone(search.Skip)
 	for _, o := range spec.Overrides {
 		a.overrides = append(a.overrides, &override{Override: o, layer: l.readLayer(o.Source, o.Inputs, o.Components, search)})
 		for _, pattern := range o.Inputs {
-			if !slices.Contains(spec.Inputs, pattern) {
+			if !slices.ContainsFunc(spec.Inputs, func(own string) bool { return path.Clean(own) == path.Clean(pattern) }) {
 				files, _ := l.Project.Files(pattern, search, finding.Location{})
-				for _, file := range files {
-					reserved[file] = true
-				}
+				l.reserve(reserved, files)
 			}
 		}
 	}
 	search.Skip = reserved
 	a.layer = l.readLayer(spec.Source, spec.Inputs, spec.Components, search)
 	l.apps = append(l.apps, a)
+}
+
+// reserve adds real paths to a set. A path that has none is reported where it is read.
+func (l *loader) reserve(set map[string]bool, names []string) {
+	for _, name := range names {
+		if resolved, err := l.Project.Resolve(name); err == nil {
+			set[resolved] = true
+		}
+	}
 }
 
 func (l *loader) readLayer(source project.Source, inputs, components []string, search project.Search) layer {

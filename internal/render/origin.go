@@ -71,17 +71,24 @@ func (e *edited) Locate(path string) finding.Location {
 		}
 		before, earlierPath = items[i], fieldpath.Index(earlierPath, i)
 	}
-	// A map or list that was there before is still the input's, whatever was added to it.
-	if isCollection(before) && isCollection(after) || object.Equal(before, after) {
+	if object.Equal(before, after) || isStillTheInputs(before, after) {
 		return e.before.Origin.Locate(earlierPath)
 	}
 	return e.editor(steps)
 }
 
-func isCollection(value any) bool {
-	switch value.(type) {
-	case map[string]any, []any:
-		return true
+// isStillTheInputs reports whether a changed value is a structure, such as a
+// container, of which the edit touched only a part. Labels and a list of another length are the edit's.
+func isStillTheInputs(before, after any) bool {
+	switch was := before.(type) {
+	case map[string]any:
+		for _, field := range was {
+			if _, isText := field.(string); !isText {
+				return object.Map(after) != nil
+			}
+		}
+	case []any:
+		return len(was) == len(object.List(after))
 	}
 	return false
 }

@@ -80,13 +80,15 @@ func (r *Renderer) patchInputs(o *override, resources []*resource) finding.List 
 			fmt.Sprintf("the override has no target, and its app has %d inputs", len(resources)),
 			"Add a target with the kind and name of the input to change.")}
 	}
+	var findings finding.List
 	for i, res := range resources {
 		if o.Target == nil || o.Target.Matches(res.id) {
-			resources[i] = r.newResource(document.Merge(res.node, patch))
+			merged, more := document.Patch(res.node, patch)
+			resources[i], findings = r.newResource(merged), append(findings, more...)
 			r.matched.Store(o.Override, true)
 		}
 	}
-	return nil
+	return findings
 }
 
 func (p *placement) unreadable() bool {

@@ -142,7 +142,7 @@ func (r *Renderer) generateCrossing() *crossing {
 func (r *Renderer) finish(d *draft, received []made, isReal bool) *Cluster {
 	c := &Cluster{Cluster: d.cluster, Inputs: d.inputs, Images: d.images, Findings: slices.Clone(d.findings)}
 	objects := c.share(slices.Concat(d.objects, received))
-	hashed := hashedConfigMaps(objects)
+	generated := slices.Clone(objects)
 	for _, p := range r.placementsOf(d, received) {
 		if !d.broken[p.app] {
 			objects = r.customize(c, p, objects, isReal)
@@ -150,7 +150,9 @@ func (r *Renderer) finish(d *draft, received []made, isReal bool) *Cluster {
 			r.excuse(p)
 		}
 	}
-	c.checkHashes(hashed, objects)
+	if !slices.EqualFunc(generated, objects, func(a, b made) bool { return a.Object == b.Object }) {
+		c.checkHashes(generated, objects)
+	}
 	for _, m := range objects {
 		c.Objects = append(c.Objects, r.withFinalImages(m.Object, d.cluster))
 	}

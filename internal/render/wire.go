@@ -15,7 +15,7 @@ func withWiredEnv(o *object.Object, wirings []generators.Wiring) *object.Object 
 	if len(wirings) == 0 || podSpec == nil {
 		return o
 	}
-	keys := append(podSpec, "containers")
+	keys := slices.Concat(podSpec, []string{"containers"})
 	containers := slices.Clone(object.List(o.Content, keys...))
 	for i, item := range containers {
 		container, ok := item.(map[string]any)

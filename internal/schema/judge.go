@@ -26,7 +26,7 @@ func (s *Shape) allows(scalar any) bool {
 		return verdict.(bool)
 	}
 	evaluator.Lock()
-	verdict := s.value.Unify(s.value.Context().Encode(scalar)).Validate(cue.Concrete(true)) == nil
+	verdict := s.value.Unify(cueContext().Encode(scalar)).Validate(cue.Concrete(true)) == nil
 	evaluator.Unlock()
 	s.verdicts.Store(scalar, verdict)
 	return verdict

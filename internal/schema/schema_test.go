@@ -61,7 +61,7 @@ func TestEachMistakeIsOneFinding(t *testing.T) {
 }
 
 func TestIndependentMistakesComeTogether(t *testing.T) {
-	_, findings := validate(t, "{replicas: -1, netwrok: {}, server: {workers: two}}")
+	_, findings := validate(t, "{replicas: -1, networks: {}, server: {workers: two}}")
 	assert.Len(t, findings, 4)
 }
 
@@ -111,7 +111,7 @@ func TestWalkAgreesWithUnifying(t *testing.T) {
 		for seed := range uint64(runs) {
 			value := sample(randomdata.New(seed), shape)
 			content, findings := shape.Validate(document.FromValue(value, document.Position{}), "")
-			unified := shape.value.Unify(shape.value.Context().Encode(value))
+			unified := shape.value.Unify(cueContext().Encode(value))
 			err := unified.Validate(cue.Concrete(true))
 			require.Equal(t, err == nil, len(findings) == 0, "%v\nCUE: %v\nprecast: %v", value, err, findings)
 			if err == nil {
@@ -152,7 +152,7 @@ func TestRestatedConstraintsAgreeWithCUE(t *testing.T) {
 			}
 			seen[fmt.Sprint(s.value)] = true
 			for _, sample := range slices.Concat(samples, s.Enum) {
-				want := s.value.Unify(s.value.Context().Encode(sample)).Validate(cue.Concrete(true)) == nil
+				want := s.value.Unify(cueContext().Encode(sample)).Validate(cue.Concrete(true)) == nil
 				got := kindOf(&document.Node{Scalar: sample})&s.Kinds != 0 && s.allows(sample)
 				require.Equal(t, want, got, "%s %s: %#v", definitions.Selector(), path, sample)
 			}

@@ -78,8 +78,9 @@ func (s *Shape) FieldNames() []string {
 
 var (
 	// evaluator guards CUE's values, which are not safe for concurrent use.
-	evaluator sync.Mutex
-	shapes    sync.Map
+	evaluator  sync.Mutex
+	cueContext = sync.OnceValue(func() *cue.Context { return cuecontext.New() })
+	shapes     sync.Map
 )
 
 // The schemas are part of the program, so a failure to build them is a bug that any test shows.
@@ -94,7 +95,7 @@ var root = sync.OnceValue(func() cue.Value {
 		must(err)
 		must(instance.AddSyntax(file))
 	}
-	return cuecontext.New().BuildInstance(instance)
+	return cueContext().BuildInstance(instance)
 })
 
 func must(err error) {
@@ -168,7 +169,7 @@ func (s *Shape) compile() {
 		s.compileStruct(v)
 	case cue.ListKind:
 		if s.Items == nil {
-			s.Items = &Shape{value: v.Context().CompileString("_")}
+			s.Items = &Shape{value: cueContext().CompileString("_")}
 		}
 	case cue.BottomKind:
 		must(fmt.Errorf("%s allows nothing: %w", v.Path(), v.Err()))

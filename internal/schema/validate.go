@@ -94,9 +94,9 @@ func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) ma
 		switch {
 		case shape == nil:
 			v.unknown(s, given)
-		case given.Value.IsNull() && shape.expand().Kinds != cue.TopKind:
+		case given.Value.IsNull() && shape != s.Values && shape.expand().Kinds != cue.TopKind:
 		default:
-			if value := v.field(given.Key, shape, given.Value, given.Position()); value != nil || given.Value.IsNull() {
+			if value := v.field(given.Key, shape, given.Value, given.Position()); value != nil || shape.Kinds == cue.TopKind {
 				content[given.Key] = value
 			}
 		}

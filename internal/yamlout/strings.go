@@ -94,3 +94,9 @@ func appendLiteralBlock(out []byte, s string, indent int) []byte {
 	}
 	return out
 }
+
+// SurvivesRestyling reports whether kustomize can read text back once it has
+// chosen the style itself. It writes several lines as a block, which cannot start with a tab.
+func SurvivesRestyling(s string) bool {
+	return !strings.HasPrefix(strings.TrimLeft(s, "\n"), "\t") || !strings.Contains(s, "\n")
+}
