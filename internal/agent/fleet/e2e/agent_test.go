@@ -184,7 +184,12 @@ func (a *agentProcess) metric(t require.TestingT, parts ...string) float64 {
 }
 
 func (a *agentProcess) writes(t require.TestingT) float64 {
-	return a.metric(t, "rest_client_requests_total") - a.metric(t, "rest_client_requests_total", `method="GET"`)
+	require.Positive(t, a.metric(t, "rest_client_requests_total", `method="GET"`))
+	sum := 0.0
+	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		sum += a.metric(t, "rest_client_requests_total", `method="`+method)
+	}
+	return sum
 }
 
 // awaitVisits waits until the agent has looked at spokes several more times.

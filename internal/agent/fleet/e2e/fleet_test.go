@@ -27,15 +27,28 @@ func TestFleet(t *testing.T) {
 		{"hub behind a kubeconfig", hubBehindKubeconfig},
 		{"things that stay", thingsThatStay},
 	} {
-		if binaries := os.Getenv("OCM_BIN"); binaries != "" && test.name == "join and unjoin" {
-			t.Run(test.name, func(t *testing.T) { test.run(startRealWorld(t, binaries).begin(t)) })
-			continue
-		}
-		if shared == nil {
-			shared = startWorld(t)
-		}
-		if !t.Run(test.name, func(t *testing.T) { test.run(shared.begin(t)) }) {
+		passed := t.Run(test.name, func(sub *testing.T) {
+			if binaries := os.Getenv("OCM_BIN"); binaries != "" && test.name == "join and unjoin" {
+				test.run(startRealWorld(sub, binaries).begin(sub))
+				return
+			}
+			if shared == nil {
+				shared = startWorld(outliving{TB: sub, parent: t})
+			}
+			test.run(shared.begin(sub))
+		})
+		if !passed {
 			t.Fatal("The later scenarios need the servers that this one has left in disorder.")
 		}
 	}
+}
+
+// outliving lets a subtest start what its parent stops.
+type outliving struct {
+	testing.TB
+	parent testing.TB
+}
+
+func (o outliving) Cleanup(f func()) {
+	o.parent.Cleanup(f)
 }

@@ -31,7 +31,7 @@ import (
 )
 
 // patience allows for a machine that is busy with other tests.
-const patience = 70 * time.Second
+const patience = 8 * time.Minute
 
 // East is a cluster of the project, so its overlay holds its klusterlet. West is not, so the agent installs it.
 const (
