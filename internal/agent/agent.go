@@ -25,8 +25,13 @@ import (
 	install "github.com/precast-run/precast/generators/agent"
 )
 
-// shutdownTimeout fits within a pod's default grace period of 30 seconds.
-const shutdownTimeout = 20 * time.Second
+const (
+	// shutdownTimeout fits within a pod's default grace period of 30 seconds.
+	shutdownTimeout = 20 * time.Second
+	// The Lease is longer than usual, so that a slow API server does not restart the agent.
+	leaseDuration = 45 * time.Second
+	renewDeadline = 35 * time.Second
+)
 
 // Feature is one job of the agent.
 type Feature interface {
@@ -74,6 +79,8 @@ func run(ctx context.Context, opts *options) error {
 		LeaderElectionID:              install.Name,
 		LeaderElectionNamespace:       opts.namespace,
 		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 new(leaseDuration),
+		RenewDeadline:                 new(renewDeadline),
 		GracefulShutdownTimeout:       new(shutdownTimeout),
 	})
 	if err != nil {

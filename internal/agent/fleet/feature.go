@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -68,6 +69,8 @@ func (f *Feature) AddFlags(flags *pflag.FlagSet) {
 type operator struct {
 	*Feature
 	dialer *connect.Dialer
+	// status does not queue behind the spokes' requests, since they all wait for its writes.
+	status *connect.Cluster
 	// cache holds every MultiCluster.
 	cache    client.Reader
 	recorder events.EventRecorder
@@ -88,12 +91,14 @@ func (f *Feature) Setup(mgr manager.Manager, _ *http.ServeMux) error {
 	}
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.Timeout = f.requestTimeout
-	own, err := connect.New(config)
-	if err != nil {
+	status, errStatus := connect.New(rest.CopyConfig(config))
+	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(connect.QPS, connect.QPS)
+	own, errOwn := connect.New(config)
+	if err := errors.Join(errStatus, errOwn); err != nil {
 		return fmt.Errorf("connecting to the agent's own cluster: %w", err)
 	}
 	o := &operator{
-		Feature: f, dialer: &connect.Dialer{Own: own, Policy: f.policy},
+		Feature: f, status: status, dialer: &connect.Dialer{Own: own, Policy: f.policy},
 		cache: mgr.GetCache(), recorder: mgr.GetEventRecorder(ocm.ByAgent),
 		fleetWakeups: make(chan event.TypedGenericEvent[reconcile.Request]), spokeWakeups: make(chan event.TypedGenericEvent[spokeKey]),
 	}

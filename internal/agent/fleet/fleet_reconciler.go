@@ -61,7 +61,7 @@ func (o *operator) open(fleet *v1alpha1.MultiCluster) *session {
 	}
 	o.close(key)
 	s := &session{operator: o, key: key, stopWatching: func() {}}
-	s.ledger = ledger.New(o.dialer.Own, fleet, o.announce)
+	s.ledger = ledger.New(o.status, fleet, o.announce)
 	o.sessions.Store(key, s)
 	return s
 }

@@ -13,11 +13,16 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/ocm"
 )
+
+// QPS limits the requests to one cluster. Every spoke wakes at once after a
+// restart or a change, and together they would swamp a small hub.
+const QPS = 30
 
 // Policy says what a kubeconfig from a Secret may do. Whoever can write such a
 // Secret could otherwise run code in the agent, or send its token elsewhere.
@@ -43,8 +48,8 @@ func (d *Dialer) Dial(ctx context.Context, ref *v1alpha1.Kubeconfig) (*Cluster, 
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err == nil {
-		config.Timeout, config.UserAgent, config.QPS = d.Own.Config.Timeout, d.Own.Config.UserAgent, -1
-		config.WarningHandler = rest.NoWarnings{}
+		config.Timeout, config.UserAgent = d.Own.Config.Timeout, d.Own.Config.UserAgent
+		config.RateLimiter, config.WarningHandler = flowcontrol.NewTokenBucketRateLimiter(QPS, QPS), rest.NoWarnings{}
 		var cluster *Cluster
 		if cluster, err = New(config); err == nil {
 			return cluster, nil

@@ -47,6 +47,7 @@ func BenchmarkAgent(b *testing.B) {
 		require.EventuallyWithT(b, func(c *assert.CollectT) { s.checkRunning(c, names...) }, 15*time.Minute, 2*time.Second)
 
 		b.StopTimer()
+		b.Logf("All have joined, with a peak of %d MiB.", peakMemory(b, s.agent.cmd.Process.Pid)>>20)
 		writes := s.agent.writes(b)
 		s.awaitVisits(spokes)
 		b.ReportMetric(s.agent.writes(b)-writes, "settled-writes")

@@ -25,6 +25,7 @@ func TestFleet(t *testing.T) {
 		{"killed after each step", killedAfterEachStep},
 		{"leader election", leaderElection},
 		{"hub behind a kubeconfig", hubBehindKubeconfig},
+		{"singleton control plane", singletonControlPlane},
 		{"things that stay", thingsThatStay},
 	} {
 		passed := t.Run(test.name, func(sub *testing.T) {

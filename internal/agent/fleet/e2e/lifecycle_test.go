@@ -274,36 +274,6 @@ func leaderElection(s *scenario) {
 	assert.True(t, leads(t, standby))
 }
 
-// hubBehindKubeconfig runs the agent on east, against a hub that it does not own.
-func hubBehindKubeconfig(s *scenario) {
-	t := s.t
-	s.deploy()
-	s.startAgent()
-	s.awaitRunning()
-
-	home := *s.world
-	home.hub = s.east
-	remote := home.begin(t)
-	remote.putKubeconfig("hub", s.hub.adminKubeconfig())
-	remote.apiServer, remote.hubSpec = s.hub.Config.Host, "existing: true, kubeconfig: {secretReference: {name: hub, namespace: fleet}}"
-	remote.render(west)
-	remote.sync("hub", s.east)
-	s.assertGone(s.east, hubRefs[0])
-	remote.startAgent()
-	remote.awaitRunning("west")
-	s.assertKept(s.hub, managedClusterRef("west"))
-
-	// The hub's owner may not take it away from under a cluster that is not its own.
-	require.NoError(t, s.hub.Delete(t.Context(), s.fleet(t)))
-	s.awaitCondition(v1alpha1.ConditionCleanupFailed, "Blocked", "not the agent's to delete: west")
-	s.stopAgent()
-	remote.prune()
-	s.assertUnjoined("west", s.west)
-	s.assertKept(s.hub, hubRefs[0])
-	s.startAgent()
-	s.eventually(func(c *assert.CollectT) { s.checkDeleted(c) })
-}
-
 // thingsThatStay leaves operators behind, so it is the last scenario.
 func thingsThatStay(s *scenario) {
 	require.NoError(s.t, s.hub.Create(s.t.Context(), ocm.NewNamespace("team")))

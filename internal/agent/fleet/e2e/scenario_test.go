@@ -90,6 +90,8 @@ type scenario struct {
 	// hubSpec and moreSpec are further fields of spec.hub and of spec, in YAML's flow style.
 	hubSpec, moreSpec string
 	apiServer         string
+	// moreProject continues the project file.
+	moreProject string
 }
 
 func (w *world) begin(t testing.TB) *scenario {
@@ -155,7 +157,7 @@ func (s *scenario) render(spokes ...string) {
 	s.t.Helper()
 	input := fmt.Sprintf("apiVersion: precast.run/v1alpha1\nkind: MultiCluster\nmetadata: {name: fleet, namespace: fleet}\n"+
 		"spec: {hub: {apiServer: %q, %s}, spokes: [%s], %s}\n", s.apiServer, s.hubSpec, strings.Join(spokes, ", "), s.moreSpec)
-	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "precast.yaml"), []byte(projectFile), 0o600))
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "precast.yaml"), []byte(projectFile+s.moreProject), 0o600))
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "fleet.yaml"), []byte(input), 0o600))
 	result, err := pipeline.Run(s.t.Context(), pipeline.Options{Dir: s.dir})
 	require.NoError(s.t, err)
