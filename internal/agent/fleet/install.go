@@ -84,7 +84,8 @@ func covers(live, wanted *operatorv1.KlusterletSpec) bool {
 // apply brings the spoke's install in line with the spec, and writes nothing if it is.
 func (v *visit) apply(ctx context.Context) error {
 	when := connect.IfDrifted
-	if v.record.Install != v.installHash() {
+	// A first install has no earlier fields to take away, and hosted spokes would all rewrite their one operator.
+	if v.record.Install != "" && v.record.Install != v.installHash() {
 		when = connect.Always
 	}
 	// A namespace that was there already does not get the agent's label, and so is never purged.
