@@ -3870,7 +3870,7 @@ spec:
         - --features=multicluster
         env:
         - name: GOMEMLIMIT
-          value: 128MiB
+          value: 96MiB
         image: registry.example.com/precast-agent:0.1.0
         livenessProbe:
           httpGet:

@@ -67,7 +67,7 @@ func container(image string, args []string) corev1.Container {
 	return corev1.Container{
 		Name: "agent", Image: image, Args: args,
 		// Below the memory limit, so that the collector works harder before the kernel steps in.
-		Env:            []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: "128MiB"}},
+		Env:            []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: "96MiB"}},
 		Ports:          []corev1.ContainerPort{{Name: portName, ContainerPort: Port}},
 		LivenessProbe:  probe("/healthz"),
 		ReadinessProbe: probe("/readyz"),

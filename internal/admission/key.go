@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"strconv"
 
 	"github.com/precast-run/precast/internal/object"
 )
@@ -13,7 +14,14 @@ import (
 func (c *Cluster) Key(request Request) object.Digest {
 	h := sha256.New()
 	u := request.User
-	_, _ = fmt.Fprintf(h, "%q %q %q %q %q %q %t", request.Operation, request.Subresource, u.Name, u.UID, u.Groups, u.Extra, request.AlwaysValidate)
+	text := strconv.AppendBool(make([]byte, 0, 256), request.AlwaysValidate)
+	for _, part := range append([]string{string(request.Operation), request.Subresource, u.Name, u.UID}, u.Groups...) {
+		text = append(append(strconv.AppendInt(text, int64(len(part)), 10), ':'), part...)
+	}
+	if len(u.Extra) > 0 {
+		text = fmt.Appendf(text, "%q", u.Extra)
+	}
+	_, _ = h.Write(append(text, 0))
 	writeDigest(h, c.policyDigest())
 	writeObjects(h, request.Object, request.Old)
 	if call, err := c.resolve(request); err == nil {

@@ -56,6 +56,11 @@ var compiled = sync.OnceValue(func() *rego.Policy {
 	return policy
 })
 
+// Prepare compiles the guardrails in the background, which takes as long as a small render.
+func Prepare() {
+	go compiled()
+}
+
 // Rules returns the rule of every guardrail.
 func Rules() []string {
 	var rules []string
@@ -97,8 +102,6 @@ type outline struct {
 // NewChecker returns a checker for clusters that also hold the external
 // objects. Their groups are ignored, and an empty namespace matches any.
 func NewChecker(external []object.ID) *Checker {
-	// Compiling takes as long as a small render, so the two overlap.
-	go compiled()
 	declared := []any{}
 	for _, id := range external {
 		declared = append(declared, target(id.Kind, id.Namespace, id.Name))

@@ -1,11 +1,13 @@
 package jsonlike
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"unicode/utf8"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -62,12 +64,17 @@ func (c *converter) structure(v reflect.Value) any {
 		}
 		return c.throughJSON(v.Addr().Interface())
 	}
-	content := map[string]any{}
+	// Finding the fields first lets the map be made at its final size.
+	present := make([]*field, 0, 16)
 	for i := range p.fields {
 		f := &p.fields[i]
 		if value := v.FieldByIndex(f.index); (!f.omitEmpty || !isEmpty(value)) && (!f.omitZero || !isZero(value)) {
-			content[f.name] = c.value(value)
+			present = append(present, f)
 		}
+	}
+	content := make(map[string]any, len(present))
+	for _, f := range present {
+		content[f.name] = c.value(v.FieldByIndex(f.index))
 	}
 	return content
 }
@@ -102,12 +109,23 @@ func (c *converter) entries(v reflect.Value) map[string]any {
 
 func (c *converter) throughJSON(typed any) any {
 	var value any
-	data, err := json.Marshal(typed)
+	data, err := marshal(typed)
+	// Most such values are a quantity or a time, and need no parser.
+	if err == nil && len(data) >= 2 && data[0] == '"' && !bytes.ContainsRune(data, '\\') && utf8.Valid(data) {
+		return string(data[1 : len(data)-1])
+	}
 	if err == nil {
 		err = utiljson.Unmarshal(data, &value)
 	}
 	c.err = cmp.Or(c.err, err)
 	return value
+}
+
+func marshal(typed any) ([]byte, error) {
+	if own, ok := typed.(json.Marshaler); ok {
+		return own.MarshalJSON()
+	}
+	return json.Marshal(typed)
 }
 
 func isEmpty(v reflect.Value) bool {

@@ -32,7 +32,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 		w.discard()
 		return fmt.Errorf("writing the output, of which nothing has changed: %w", err)
 	}
-	if err := w.commit(); err != nil {
+	if err := w.commit(ctx); err != nil {
 		w.discard()
 		return fmt.Errorf("writing the output, which the next render will complete: %w", err)
 	}
@@ -89,23 +89,32 @@ func (w *writer) mkdir(folder string) error {
 }
 
 // commit does not stop for an interrupt: it is quick, and stopping would leave a mixture.
-func (w *writer) commit() error {
-	for _, change := range w.Changes {
-		if change.Status != Stale {
-			if err := os.Rename(w.temp(change), w.tree.abs(change.Name)); err != nil {
-				return err
-			}
-			continue
-		}
-		if err := errors.Join(os.Remove(w.temp(change)), os.Remove(w.tree.abs(change.Name))); err != nil {
+func (w *writer) commit(ctx context.Context) error {
+	files := w.Changes
+	if last := len(files) - 1; last >= 0 && files[last].Name == RecordName {
+		files = files[:last]
+	}
+	for _, changes := range [][]Change{files, w.Changes[len(files):]} {
+		if err := parallel.For(context.WithoutCancel(ctx), len(changes), func(i int) error { return w.swap(changes[i]) }); err != nil {
 			return err
 		}
-		w.removeEmptyFolders(change.Name)
+	}
+	for _, change := range w.Changes {
+		if change.Status == Stale {
+			w.removeEmptyFolders(change.Name)
+		}
 	}
 	for _, name := range w.litter {
 		w.removeEmptyFolders(name)
 	}
 	return nil
+}
+
+func (w *writer) swap(change Change) error {
+	if change.Status == Stale {
+		return errors.Join(os.Remove(w.temp(change)), os.Remove(w.tree.abs(change.Name)))
+	}
+	return os.Rename(w.temp(change), w.tree.abs(change.Name))
 }
 
 func (w *writer) removeEmptyFolders(name string) {

@@ -3,6 +3,7 @@
 package overlay
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"path"
@@ -72,7 +73,7 @@ func (f Files) addApp(folder, app string, base, objects []*object.Object) {
 		if reused++; from.Digest() == to.Digest() {
 			continue
 		}
-		if !survivesPatching(from.Content) || !survivesPatching(to.Content) {
+		if isFragile(from) || isFragile(to) {
 			reused = 0
 			break
 		}
@@ -147,6 +148,20 @@ func target(id object.ID, twins map[object.ID]bool) map[string]any {
 		selector["namespace"] = id.Namespace
 	}
 	return selector
+}
+
+// isFragile reports whether patching would harm an object. Its YAML rules that out for nearly all, faster than a walk.
+func isFragile(o *object.Object) bool {
+	const exactDigits = 15
+	digits := 0
+	for _, c := range o.YAML() {
+		if digits++; c-'0' > 9 {
+			digits = 0
+		} else if digits > exactDigits {
+			break
+		}
+	}
+	return (digits > exactDigits || bytes.Contains(o.YAML(), []byte(`\t`))) && !survivesPatching(o.Content)
 }
 
 // survivesPatching reports whether content keeps its values when kustomize

@@ -1,12 +1,13 @@
 package render
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/jsonlike"
@@ -16,7 +17,15 @@ import (
 
 // converted holds generated objects by a hash of their typed form. Most are
 // alike across a fleet, and so are converted, encoded and hashed once.
-var converted = memo.New[object.Digest, *object.Object](2048)
+var converted = memo.New[typedKey, *object.Object](2048)
+
+// typedKey has 128 bits under keys that no input can know, so no two objects share one.
+type typedKey struct {
+	kind schema.GroupVersionKind
+	hash [2]uint64
+}
+
+var hashKeys = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
 func newObject(generated generators.Object, from *resource) *object.Object {
 	convert := func() *object.Object {
@@ -36,15 +45,15 @@ func newObject(generated generators.Object, from *resource) *object.Object {
 }
 
 // typedDigest hashes a built-in type's protobuf form, which is stable and far cheaper than its JSON.
-func typedDigest(typed runtime.Object) (object.Digest, bool) {
+func typedDigest(typed runtime.Object) (typedKey, bool) {
 	message, ok := typed.(interface{ Marshal() ([]byte, error) })
 	// A type of our own would inherit the method from its metadata alone.
 	if !ok || !strings.HasPrefix(reflect.TypeOf(typed).Elem().PkgPath(), "k8s.io/api/") {
-		return object.Digest{}, false
+		return typedKey{}, false
 	}
 	data, err := message.Marshal()
-	kind := typed.GetObjectKind().GroupVersionKind()
-	return sha256.Sum256(append(data, "\x00"+kind.Group+"/"+kind.Version+"/"+kind.Kind...)), err == nil
+	hash := [2]uint64{maphash.Bytes(hashKeys[0], data), maphash.Bytes(hashKeys[1], data)}
+	return typedKey{kind: typed.GetObjectKind().GroupVersionKind(), hash: hash}, err == nil
 }
 
 // contentOf returns a generated value as JSON-like data that the caller owns.

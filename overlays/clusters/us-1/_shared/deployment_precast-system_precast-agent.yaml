@@ -26,7 +26,7 @@ spec:
         - --maas-endpoint={"namespace":"ai","name":"maas","env":"MAAS_URL","origin":true,"deployments":["chat"]}
         env:
         - name: GOMEMLIMIT
-          value: 128MiB
+          value: 96MiB
         image: registry.example.com/precast-agent:0.1.0
         livenessProbe:
           httpGet:
