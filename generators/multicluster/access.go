@@ -104,13 +104,16 @@ func (a *access) runHub(spec *v1alpha1.Spec) {
 	}
 	// A Role would go with the namespace, and a removal that was interrupted then could not be resumed.
 	a.everywhere(ocm.Rule(ocm.OperatorGroup, "clustermanagers", "delete", ocm.HubOperator))
-	a.everywhere(removalRules(slices.Concat(ocm.BootstrapRefs(), ocm.OperatorRefs(ocm.HubOperator)))...)
+	a.everywhere(removalRules("delete", slices.Concat(ocm.BootstrapRefs(), ocm.OperatorRefs(ocm.HubOperator)))...)
 }
 
 // removalRules also cover the operators' namespace, which goes when neither operator is left in it.
-func removalRules(refs []ocm.Ref) []rbacv1.PolicyRule {
+func removalRules(verbs string, refs []ocm.Ref) []rbacv1.PolicyRule {
 	rules := []rbacv1.PolicyRule{ocm.Rule("apps", "deployments", "get", ocm.HubOperator, ocm.SpokeOperator)}
-	for _, ref := range slices.Concat(refs, ocm.NamespaceRefs()) {
+	for _, ref := range refs {
+		rules = append(rules, ref.Rule(verbs))
+	}
+	for _, ref := range ocm.NamespaceRefs() {
 		rules = append(rules, ref.Rule("delete"))
 	}
 	return rules
@@ -146,8 +149,10 @@ func (g *generator) addUnjoinGrant(i int) {
 			ocm.Rule(ocm.OperatorGroup, "klusterlets", "list"),
 			ocm.Rule(ocm.OperatorGroup, "klusterlets", "get patch delete", name),
 			ocm.Rule(ocm.WorkGroup, "appliedmanifestworks", "list"),
+			// It says whether the klusterlet has moved to another hub.
+			ocm.Rule("", "secrets", "get", ocm.BootstrapSecret),
 			ocm.Rule("", "namespaces", "get delete", ocm.AgentNamespace(name), ocm.Namespace))
-		rules = append(rules, removalRules(ocm.OperatorRefs(ocm.SpokeOperator))...)
+		rules = append(rules, removalRules("get delete", ocm.OperatorRefs(ocm.SpokeOperator))...)
 	}
 
 	// A ClusterRole and its binding have the fields of their namespaced forms.

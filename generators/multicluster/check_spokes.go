@@ -55,7 +55,7 @@ func (g *generator) checkSpoke(path string, spoke *v1alpha1.Spoke) {
 	g.checkDriver(path, spoke)
 	g.checkAgainstHub(path, spoke)
 
-	if reservedNamespace(spoke.Name) {
+	if reservedNamespace(spoke.Name) || (spoke.Name == g.fleet.Namespace && g.hubIsOwnCluster()) {
 		g.Error("multicluster/reserved-name", path+".name",
 			fmt.Sprintf("a spoke gets rights in the hub's namespace of its name, and %q has another use there", spoke.Name), "Choose another name.")
 	}
@@ -180,9 +180,14 @@ func operatorSettings(spoke *v1alpha1.Spoke) string {
 	return ocm.Hash(images.Operator, klusterlet.Source.ImagePullSecret, spoke.SyncLabels, klusterlet.NodePlacement, klusterlet.PriorityClassName)
 }
 
-func (g *generator) checkHubAddress() {
+// hubIsOwnCluster reports whether spokes register with the cluster that holds the MultiCluster.
+func (g *generator) hubIsOwnCluster() bool {
 	hub := &g.spec.Hub
-	if hub.APIServer != "" || hub.Singleton != nil || (hub.Kubeconfig != nil && !hub.Kubeconfig.InCluster) {
+	return hub.Singleton == nil && (hub.Kubeconfig == nil || hub.Kubeconfig.InCluster)
+}
+
+func (g *generator) checkHubAddress() {
+	if g.spec.Hub.APIServer != "" || !g.hubIsOwnCluster() {
 		return
 	}
 	for i := range g.spec.Spokes {

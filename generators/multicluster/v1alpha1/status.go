@@ -75,6 +75,8 @@ type SpokeRecord struct {
 	KlusterletName string `json:"klusterletName,omitempty"`
 	// The Klusterlet's UID, which tells the joined cluster from another with its name.
 	KlusterletUID types.UID `json:"klusterletUID,omitempty"`
+	// The hub's address as the klusterlet has it. Another one means that it has moved to another hub.
+	HubServer string `json:"hubServer,omitempty"`
 	// The image tag that the Klusterlet asks for.
 	Version string `json:"version,omitempty"`
 	// A hash of the install that the agent last applied or adopted.
@@ -103,6 +105,8 @@ type Removal struct {
 	Started metav1.Time `json:"started"`
 	// Whether the ManagedCluster is the agent's to delete.
 	DeleteCluster bool `json:"deleteCluster,omitempty"`
+	// The ManagedCluster's UID, which tells it from a later one of its name.
+	ClusterUID types.UID `json:"clusterUID,omitempty"`
 	// Whether the join made the spoke's namespace on the hub.
 	DeleteHubNamespace bool `json:"deleteHubNamespace,omitempty"`
 	// Whether the spoke's own side is done.

@@ -115,7 +115,11 @@ func (v *visit) judgeRequests(ctx context.Context, mayApprove bool) (admission, 
 func (v *visit) refuse(ctx context.Context, request *certificatesv1.CertificateSigningRequest, why error) {
 	requestsJudged.WithLabelValues(v.key.String(), "refused").Inc()
 	log.FromContext(ctx).Info("Refused a certificate request", "request", request.Name, "requester", request.Spec.Username, "cause", why.Error())
-	v.recorder.Eventf(v.fleet, request, corev1.EventTypeWarning, "RequestRefused", "Approve",
+	// The recorder's scheme cannot name a request, and it folds Events with no related object into one.
+	related := &corev1.ObjectReference{
+		APIVersion: certificatesv1.SchemeGroupVersion.String(), Kind: connect.SigningRequests.Kind, Name: request.Name, UID: request.UID,
+	}
+	v.recorder.Eventf(v.fleet, related, corev1.EventTypeWarning, "RequestRefused", "Approve",
 		"The request %s for the spoke %s was not approved: %v", request.Name, v.name, why)
 }
 
@@ -133,16 +137,12 @@ func (v *visit) approve(ctx context.Context, request *certificatesv1.Certificate
 	return nil
 }
 
-func joinedByAgent(cluster *clusterv1.ManagedCluster) bool {
-	return cluster != nil && cluster.Annotations[joinedByAnnotation] != ""
-}
-
 // accept marks the ManagedCluster as the agent's in the write that accepts it,
 // and notes whether the hub is about to create its namespace.
 func (v *visit) accept(ctx context.Context, cluster *clusterv1.ManagedCluster) error {
 	accepted := cluster.Spec.HubAcceptsClient
 	switch {
-	case accepted && joinedByAgent(cluster):
+	case accepted && v.joinedByFleet(cluster):
 		return nil
 	case !accepted && meta.FindStatusCondition(cluster.Status.Conditions, clusterv1.ManagedClusterConditionHubAccepted) != nil:
 		return errDenied

@@ -95,16 +95,7 @@ func (v *visit) checkUnclaimed(ctx context.Context, klusterlet *operatorv1.Klust
 		return cause.New(cause.Registering, "an earlier Klusterlet is still being deleted")
 	}
 	v.record.Mode = string(ocm.Mode(v.spec))
-	secret, err := v.secret(ctx, ocm.BootstrapSecret)
-	if err != nil || secret == nil || madeByPrecast(secret) {
-		return err
-	}
-	endpoint, err := bootstrap.EndpointFor(ctx, v.hub.Cluster, &v.fleet.Spec.Hub, v.spec)
-	if other := bootstrap.Read(secret).Server; err == nil && other != "" && other != endpoint.Server {
-		return cause.New(cause.Conflict, "the cluster is set to register with another hub, %s; delete its Secret %s/%s to move it here",
-			other, secret.Namespace, secret.Name)
-	}
-	return err
+	return v.checkHub(ctx, false)
 }
 
 func (v *visit) modeChanged() error {
@@ -140,6 +131,8 @@ func (v *visit) ensureBootstrapSecret(ctx context.Context, unknownToHub bool) er
 	if err := endpoint.Verify(ctx); err != nil {
 		return err
 	}
+	// An earlier address stays on record for as long as it is in the Secret.
+	v.record.HubServer = cmp.Or(current.Server, endpoint.Server)
 	credential, err := v.mint(ctx)
 	if err != nil {
 		return err
@@ -151,7 +144,11 @@ func (v *visit) ensureBootstrapSecret(ctx context.Context, unknownToHub bool) er
 	if secret, err = credential.Secret(&spec.RegistrationAuth, v.spec, endpoint, hubName); err != nil {
 		return err
 	}
-	return v.spoke.Ensure(ctx, secret, connect.Always)
+	if err := v.spoke.Ensure(ctx, secret, connect.Always); err != nil {
+		return err
+	}
+	v.record.HubServer = endpoint.Server
+	return nil
 }
 
 // mint replaces the spoke's token. Its ID is stored before anything can use it.

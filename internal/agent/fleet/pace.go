@@ -28,9 +28,13 @@ func newPace[Key comparable](resync time.Duration) *pace[Key] {
 // after returns the result of a reconcile. A fault goes to the controller,
 // which logs it and backs off. A wait backs off too, but starts over at each new step.
 func (p *pace[Key]) after(ctx context.Context, key Key, outcome error) (reconcile.Result, error) {
-	switch {
-	case ctx.Err() != nil:
+	select {
+	case <-ctx.Done():
+		// What a shutdown cuts short is no fault.
 		return reconcile.Result{}, nil
+	default:
+	}
+	switch {
 	case outcome == nil:
 		p.forget(key)
 		return reconcile.Result{RequeueAfter: wait.Jitter(p.resync, 0.2)}, nil

@@ -73,7 +73,7 @@ func (v *visit) checkIdentity(ctx context.Context, cluster *clusterv1.ManagedClu
 		return cause.New(cause.NameTaken, "the hub's ManagedCluster %s was joined by another klusterlet than the one behind this kubeconfig; "+
 			"correct the kubeconfig or, if the cluster has been rebuilt, delete the ManagedCluster", v.name)
 	}
-	return nil
+	return v.checkHub(ctx, v.record.HubServer == "")
 }
 
 // hasRegistered looks for signs of a registration on a cluster that the agent has no record of joining.
@@ -85,7 +85,7 @@ func (v *visit) hasRegistered(ctx context.Context, cluster *clusterv1.ManagedClu
 	// The kubeconfig need not allow reading the certificate. A bootstrap Secret
 	// will do, unless it is from a join of the agent's that another cluster won.
 	secret, err := v.secret(ctx, ocm.BootstrapSecret)
-	return secret != nil && (joinedByAgent(cluster) || !madeByPrecast(secret)), err
+	return secret != nil && (cluster.Annotations[joinedByAnnotation] != "" || !madeByPrecast(secret)), err
 }
 
 // lostCertificate reports whether a silent spoke is known to be unregistered.

@@ -25,21 +25,23 @@ const addOnLabel = "open-cluster-management.io/addon-name"
 // clearSpoke empties the spoke while its klusterlet is alive, and then removes that.
 func (v *visit) clearSpoke(ctx context.Context, cluster *clusterv1.ManagedCluster) error {
 	var klusterlet *operatorv1.Klusterlet
+	var foreign string
 	var unreachable error
 	if v.record.Kubeconfig != nil {
-		klusterlet, unreachable = v.dial(ctx)
+		if klusterlet, unreachable = v.dial(ctx); unreachable == nil {
+			foreign, unreachable = v.whyForeign(ctx, klusterlet)
+		}
 	}
-	foreign := klusterlet != nil && (klusterlet.Spec.ClusterName != v.name || (v.record.KlusterletUID != "" && klusterlet.UID != v.record.KlusterletUID))
-	if unreachable != nil || foreign {
+	if unreachable != nil || foreign != "" {
 		v.spoke = nil
 	}
 	if !v.forced() {
 		switch {
 		case unreachable != nil:
 			return v.blocked("the spoke cannot be reached: %v", unreachable)
-		case foreign && v.joined:
-			return v.blocked("the kubeconfig leads to another klusterlet than the one that joined")
-		case v.joined && v.record.Removal == nil && cluster != nil && !joinedByAgent(cluster):
+		case foreign != "" && v.joined:
+			return v.blocked("%s", foreign)
+		case v.joined && v.record.Removal == nil && cluster != nil && !v.joinedByFleet(cluster):
 			return v.blocked("the agent adopted this cluster and did not join it, so it will not delete it unasked")
 		}
 		if err := v.checkIdle(ctx, cluster); err != nil {
@@ -149,17 +151,17 @@ func (v *visit) uninstall(ctx context.Context, klusterlet *operatorv1.Klusterlet
 	namespace := ocm.AgentNamespace(v.record.KlusterletName)
 	for _, name := range []string{ocm.BootstrapSecret, ocm.ManagedSecret} {
 		// On the agent's own cluster, the right to do this goes with the namespace, as does the Secret.
-		if err := v.spoke.Remove(ctx, ocm.NewSecret(namespace, name, nil)); err != nil && !apierrors.IsForbidden(err) {
+		if err := v.removeOwn(ctx, ocm.Ref{APIVersion: "v1", Kind: "Secret", Namespace: namespace, Name: name}); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
 	}
-	if err := v.spoke.Remove(ctx, ocm.NewNamespace(namespace)); err != nil || !v.record.PurgeKlusterletOperator {
+	if err := v.removeOwn(ctx, ocm.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace}); err != nil || !v.record.PurgeKlusterletOperator {
 		return err
 	}
 	if needed, err := v.operatorNeeded(ctx); needed || err != nil {
 		return err
 	}
-	if err := v.spoke.RemoveAll(ctx, ocm.OperatorRefs(ocm.SpokeOperator)); err != nil {
+	if err := v.removeOwn(ctx, ocm.OperatorRefs(ocm.SpokeOperator)...); err != nil {
 		return err
 	}
 	if !v.record.PurgeNamespace || (v.record.Kubeconfig.InCluster && keepsThingsIn(v.fleet, ocm.Namespace)) {
@@ -176,10 +178,10 @@ func (v *visit) operatorNeeded(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	klusterlets, err := v.spoke.Metadata(ctx, connect.Klusterlets)
-	if err != nil || len(klusterlets) > 0 || v.record.KlusterletName == ocm.SpokeOperator {
+	if err != nil || len(klusterlets) > 0 {
 		return len(klusterlets) > 0, err
 	}
-	// A hosting cluster's own operator was only borrowed.
+	// An operator that another tool installed was only borrowed.
 	operator := ocm.OperatorDeployment(ocm.SpokeOperator).Object()
 	exists, err := v.spoke.Exists(ctx, client.ObjectKeyFromObject(operator), operator)
 	return exists && !madeByPrecast(operator), err

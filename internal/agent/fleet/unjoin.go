@@ -56,7 +56,7 @@ func (v *visit) unjoin(ctx context.Context) (farewell, error) {
 	}
 	if v.record.Removal == nil {
 		if i := slices.IndexFunc(successors, func(f v1alpha1.MultiCluster) bool { return ledger.Wanted(&f, v.name) != nil }); i >= 0 {
-			return farewell{"HandedOver", "The spoke now belongs to the fleet " + successors[i].Name + "."}, nil
+			return farewell{"HandedOver", "The spoke now belongs to the fleet " + successors[i].Name + "."}, v.handOver(ctx, &successors[i])
 		}
 	}
 	if cmp.Or(v.record.RemovalPolicy, v.fleet.Spec.RemovalPolicy) == v1alpha1.Orphan {
@@ -70,6 +70,7 @@ func (v *visit) unjoin(ctx context.Context) (farewell, error) {
 	if err != nil {
 		return farewell{}, err
 	}
+	v.disownReplacement(cluster)
 	v.record.Available = v.joined && isAvailable(cluster)
 	if v.record.Removal == nil || !v.record.Removal.Uninstalled {
 		if err := v.clearSpoke(ctx, cluster); err != nil {
@@ -96,20 +97,15 @@ func (v *visit) beginRemoval(ctx context.Context, cluster *clusterv1.ManagedClus
 	}
 	v.record.Removal = &v1alpha1.Removal{
 		Started: metav1.Now().Rfc3339Copy(), DeleteCluster: v.ownsCluster(cluster),
-		DeleteHubNamespace: v.ownsCluster(cluster) && joinedByAgent(cluster) && cluster.Annotations[ownsNamespaceAnnotation] == "true",
+		DeleteHubNamespace: v.ownsCluster(cluster) && v.joinedByFleet(cluster) && cluster.Annotations[ownsNamespaceAnnotation] == "true",
+	}
+	if cluster != nil {
+		v.record.Removal.ClusterUID = cluster.UID
 	}
 	if err := v.revoke(ctx); err != nil {
 		return err
 	}
 	return v.save(ctx)
-}
-
-// ownsCluster is false when the name on the hub is, or may be, another cluster's.
-func (v *visit) ownsCluster(cluster *clusterv1.ManagedCluster) bool {
-	if v.record.Removal != nil {
-		return v.record.Removal.DeleteCluster
-	}
-	return v.joined || (v.record.Token != nil && (cluster == nil || joinedByAgent(cluster) || !cluster.Spec.HubAcceptsClient))
 }
 
 // clearHub comes last: a klusterlet that is cut off first cannot clean up after its works.

@@ -132,7 +132,7 @@ func (s *scenario) launch(program string, env []string, flags ...string) *agentP
 	require.NoError(s.t, s.hub.writeAccountKubeconfig(s.t.Context(), "precast-system", pod.ServiceAccountName, kubeconfig))
 
 	cmd := exec.Command(program, slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + kubeconfig, "--listen=" + address}, flags)...)
-	cmd.Env = append(env, asAgent+"=1")
+	cmd.Env = slices.Concat(env, []string{asAgent + "=1"})
 	for _, variable := range pod.Containers[0].Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}

@@ -85,7 +85,7 @@ func badKubeconfigs(s *scenario) {
 	s.deploy(spokes...)
 	s.startAgent("--request-timeout=5s")
 	s.awaitCondition(v1alpha1.JoinedType("a-hanging-0"), "Unreachable", "")
-	assert.FileExists(t, ran)
+	s.eventually(func(c *assert.CollectT) { assert.FileExists(c, ran) })
 	s.stopAgent()
 	s.startAgent()
 	s.prune()

@@ -22,6 +22,7 @@ func TestFleet(t *testing.T) {
 		{"lost registration", lostRegistration},
 		{"bad kubeconfigs and a hanging spoke", badKubeconfigs},
 		{"blocked removals", blockedRemovals},
+		{"what is not its own", notItsOwn},
 		{"killed after each step", killedAfterEachStep},
 		{"leader election", leaderElection},
 		{"hub behind a kubeconfig", hubBehindKubeconfig},

@@ -178,12 +178,12 @@ func (s *scenario) apply(c *cluster, manifests []byte) {
 	s.t.Helper()
 	left, findings := document.Parse("manifests.yaml", manifests)
 	require.Empty(s.t, findings)
-	// A resource fails until its CRD is served, as does a Namespace that is still being deleted.
+	// A resource fails until its CRD is served. A Namespace or CRD that is still being deleted has to be applied again.
 	s.eventually(func(t *assert.CollectT) {
 		for ; len(left) > 0; left = left[1:] {
 			require.NoError(t, c.server.Apply(context.Background(), left[0].Content()))
-			if left[0].Text("kind") == "Namespace" {
-				require.True(t, c.has(t, namespaceRef(left[0].Text("metadata", "name"))))
+			if kind := left[0].Text("kind"); kind == "Namespace" || kind == "CustomResourceDefinition" {
+				require.True(t, c.has(t, ocm.Ref{APIVersion: left[0].Text("apiVersion"), Kind: kind, Name: left[0].Text("metadata", "name")}))
 			}
 		}
 	})

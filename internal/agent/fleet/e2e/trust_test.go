@@ -173,9 +173,16 @@ func (s *scenario) wipe(c *cluster) {
 
 // fallSilent does what the hub does when a cluster's lease runs out.
 func (s *scenario) fallSilent(name string) {
-	silent := get[clusterv1.ManagedCluster](s.t, s.hub, "", name)
-	setCondition(&silent.Status.Conditions, clusterv1.ManagedClusterConditionAvailable, metav1.ConditionUnknown)
-	require.NoError(s.t, s.hub.Status().Update(s.t.Context(), silent))
+	s.setClusterCondition(name, clusterv1.ManagedClusterConditionAvailable, metav1.ConditionUnknown)
+}
+
+// setClusterCondition tries again after a conflict with a controller's write.
+func (s *scenario) setClusterCondition(name, kind string, value metav1.ConditionStatus) {
+	s.eventually(func(c *assert.CollectT) {
+		cluster := get[clusterv1.ManagedCluster](c, s.hub, "", name)
+		setCondition(&cluster.Status.Conditions, kind, value)
+		require.NoError(c, s.hub.Status().Update(context.Background(), cluster))
+	})
 }
 
 func lostRegistration(s *scenario) {

@@ -107,5 +107,5 @@ func dropStaleConditions(fleet *v1alpha1.MultiCluster) {
 		}
 	}
 	slices.SortStableFunc(removals, func(a, b v1alpha1.Condition) int { return b.LastTransitionTime.Compare(a.LastTransitionTime.Time) })
-	fleet.Status.Conditions = append(kept, removals[:min(len(removals), rememberedRemovals)]...)
+	fleet.Status.Conditions = slices.Concat(kept, removals[:min(len(removals), rememberedRemovals)])
 }
