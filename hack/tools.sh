@@ -11,10 +11,15 @@ kubernetes=1.34.3
 
 have() { command -v "$1" >/dev/null; }
 
+# conda_install PACKAGE PROGRAM...
+# Each package has a prefix of its own, so that one's choice of Python cannot rule out another.
 conda_install() {
-  local verb=create
-  if [ -d "$tools/conda-meta" ]; then verb=install; fi
-  micromamba "$verb" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "$@" >&2
+  local prefix=$tools/conda/${1%%=*} program
+  if [ ! -e "$prefix/bin/$2" ]; then
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$1" >&2
+  fi
+  mkdir -p "$tools/bin"
+  for program in "${@:2}"; do ln -sf "$prefix/bin/$program" "$tools/bin/"; done
 }
 
 # need PROGRAM CONDA_PACKAGE [GO_PACKAGE]
@@ -22,7 +27,7 @@ need() {
   if have "$1"; then
     return
   elif have micromamba; then
-    conda_install "$2"
+    conda_install "$2" "$1"
   elif [ $# -eq 3 ]; then
     GOBIN=$tools/bin go install "$3"
   else
@@ -37,7 +42,8 @@ assets() {
   elif [ -x "$tools/bin/kube-apiserver" ] && [ -x "$tools/bin/etcd" ]; then
     echo "$tools/bin"
   elif have micromamba; then
-    conda_install "kubernetes-server=$kubernetes" etcd
+    conda_install "kubernetes-server=$kubernetes" kube-apiserver
+    conda_install etcd etcd
     echo "$tools/bin"
   else
     GOBIN=$tools/bin go install sigs.k8s.io/controller-runtime/tools/setup-envtest@latest
