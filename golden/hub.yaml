@@ -1904,6 +1904,9 @@ spec:
                     available:
                       description: Whether the hub hears from the spoke.
                       type: boolean
+                    hubServer:
+                      description: The hub's address as the klusterlet has it. Another one means that it has moved to another hub.
+                      type: string
                     install:
                       description: A hash of the install that the agent last applied or adopted.
                       type: string
@@ -1951,6 +1954,9 @@ spec:
                     removal:
                       description: Present once the removal has begun. From then on it runs to its end.
                       properties:
+                        clusterUID:
+                          description: The ManagedCluster's UID, which tells it from a later one of its name.
+                          type: string
                         deleteCluster:
                           description: Whether the ManagedCluster is the agent's to delete.
                           type: boolean
@@ -2025,6 +2031,9 @@ spec:
                     available:
                       description: Whether the hub hears from the spoke.
                       type: boolean
+                    hubServer:
+                      description: The hub's address as the klusterlet has it. Another one means that it has moved to another hub.
+                      type: string
                     install:
                       description: A hash of the install that the agent last applied or adopted.
                       type: string
@@ -2072,6 +2081,9 @@ spec:
                     removal:
                       description: Present once the removal has begun. From then on it runs to its end.
                       properties:
+                        clusterUID:
+                          description: The ManagedCluster's UID, which tells it from a later one of its name.
+                          type: string
                         deleteCluster:
                           description: Whether the ManagedCluster is the agent's to delete.
                           type: boolean
@@ -3099,6 +3111,14 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - bootstrap-hub-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
   - open-cluster-management-agent
   - open-cluster-management
   resources:
@@ -3122,6 +3142,7 @@ rules:
   resources:
   - deployments
   verbs:
+  - get
   - delete
 - apiGroups:
   - rbac.authorization.k8s.io
@@ -3130,6 +3151,7 @@ rules:
   resources:
   - clusterrolebindings
   verbs:
+  - get
   - delete
 - apiGroups:
   - rbac.authorization.k8s.io
@@ -3138,6 +3160,7 @@ rules:
   resources:
   - clusterroles
   verbs:
+  - get
   - delete
 - apiGroups:
   - ""
@@ -3146,6 +3169,7 @@ rules:
   resources:
   - serviceaccounts
   verbs:
+  - get
   - delete
 - apiGroups:
   - apiextensions.k8s.io
@@ -3154,6 +3178,7 @@ rules:
   resources:
   - customresourcedefinitions
   verbs:
+  - get
   - delete
 - apiGroups:
   - ""

@@ -51,6 +51,14 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - bootstrap-hub-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
   - open-cluster-management-agent
   - open-cluster-management
   resources:
@@ -74,6 +82,7 @@ rules:
   resources:
   - deployments
   verbs:
+  - get
   - delete
 - apiGroups:
   - rbac.authorization.k8s.io
@@ -82,6 +91,7 @@ rules:
   resources:
   - clusterrolebindings
   verbs:
+  - get
   - delete
 - apiGroups:
   - rbac.authorization.k8s.io
@@ -90,6 +100,7 @@ rules:
   resources:
   - clusterroles
   verbs:
+  - get
   - delete
 - apiGroups:
   - ""
@@ -98,6 +109,7 @@ rules:
   resources:
   - serviceaccounts
   verbs:
+  - get
   - delete
 - apiGroups:
   - apiextensions.k8s.io
@@ -106,6 +118,7 @@ rules:
   resources:
   - customresourcedefinitions
   verbs:
+  - get
   - delete
 - apiGroups:
   - ""

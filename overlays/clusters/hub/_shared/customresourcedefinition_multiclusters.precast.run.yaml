@@ -837,6 +837,9 @@ spec:
                     available:
                       description: Whether the hub hears from the spoke.
                       type: boolean
+                    hubServer:
+                      description: The hub's address as the klusterlet has it. Another one means that it has moved to another hub.
+                      type: string
                     install:
                       description: A hash of the install that the agent last applied or adopted.
                       type: string
@@ -884,6 +887,9 @@ spec:
                     removal:
                       description: Present once the removal has begun. From then on it runs to its end.
                       properties:
+                        clusterUID:
+                          description: The ManagedCluster's UID, which tells it from a later one of its name.
+                          type: string
                         deleteCluster:
                           description: Whether the ManagedCluster is the agent's to delete.
                           type: boolean
@@ -958,6 +964,9 @@ spec:
                     available:
                       description: Whether the hub hears from the spoke.
                       type: boolean
+                    hubServer:
+                      description: The hub's address as the klusterlet has it. Another one means that it has moved to another hub.
+                      type: string
                     install:
                       description: A hash of the install that the agent last applied or adopted.
                       type: string
@@ -1005,6 +1014,9 @@ spec:
                     removal:
                       description: Present once the removal has begun. From then on it runs to its end.
                       properties:
+                        clusterUID:
+                          description: The ManagedCluster's UID, which tells it from a later one of its name.
+                          type: string
                         deleteCluster:
                           description: Whether the ManagedCluster is the agent's to delete.
                           type: boolean
