@@ -10,8 +10,10 @@ export PATH := $(PATH):$(TOOLS)/bin
 build: ## Build bin/precast and bin/precast-agent
 	go build -o bin/ ./cmd/...
 
+# The fleet's scenarios run three API servers and wait on time-outs, so they get the machine to themselves.
 test: tools ## Run every test, against real API servers
-	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 40m ./...
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m $$(go list ./... | grep -v /agent/fleet/e2e)
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m ./internal/agent/fleet/e2e
 
 race: tools ## Run the tests of concurrent code under the race detector
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./internal/agent/... ./internal/e2e
