@@ -64,6 +64,12 @@ need_python() {
   fi
 }
 
+# The tests hold precast's results to these two, and the benchmark its speed.
+need_peers() {
+  need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
+  need conftest conftest=0.68.0 github.com/open-policy-agent/conftest@v0.68.0
+}
+
 case ${1:-} in
 assets)
   assets
@@ -73,7 +79,7 @@ test)
   need_python
   need kube-controller-manager "kubernetes-server=$kubernetes"
   need kubectl "kubernetes-client=$kubernetes"
-  need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
+  need_peers
   ;;
 lint)
   need golangci-lint golangci-lint=2.12.2 github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
@@ -83,9 +89,8 @@ lint)
   need mypy mypy=2.3.0
   ;;
 bench)
-  need kustomize kustomize=5.8.1 sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
+  need_peers
   need helm kubernetes-helm=4.2.0 helm.sh/helm/v4/cmd/helm@v4.2.0
-  need conftest conftest=0.68.0 github.com/open-policy-agent/conftest@v0.68.0
   ;;
 *)
   echo "usage: $0 test|lint|bench|assets" >&2
