@@ -82,7 +82,7 @@ func (g *generator) hostOf(spoke *v1alpha1.Spoke) (string, bool) {
 	}
 	// A hosted spoke's name says nothing about its host, but its kubeconfig may be another spoke's.
 	for i := range g.spec.Spokes {
-		if other := &g.spec.Spokes[i]; !ocm.Hosted(other) && sameCluster(other.Kubeconfig, spoke.Kubeconfig) {
+		if other := &g.spec.Spokes[i]; !ocm.Hosted(other) && ocm.SameCluster(other.Kubeconfig, spoke.Kubeconfig) {
 			return g.hostOf(other)
 		}
 	}
@@ -97,8 +97,4 @@ func (g *generator) ownerOf(spoke *v1alpha1.Spoke) v1alpha1.Owner {
 		return v1alpha1.OwnerAgent
 	}
 	return v1alpha1.OwnerUser
-}
-
-func sameCluster(a, b *v1alpha1.Kubeconfig) bool {
-	return a != nil && b != nil && ocm.ClusterKey(a) == ocm.ClusterKey(b)
 }

@@ -111,6 +111,11 @@ func ClusterKey(kubeconfig *v1alpha1.Kubeconfig) string {
 	return strings.Join([]string{secret.Namespace, secret.Name, secret.KubeconfigKey, kubeconfig.Context}, "/")
 }
 
+// SameCluster reports whether two spokes' kubeconfigs are sure to reach one cluster. A spoke may have none.
+func SameCluster(a, b *v1alpha1.Kubeconfig) bool {
+	return a != nil && b != nil && ClusterKey(a) == ClusterKey(b)
+}
+
 // SecretsOf returns every Secret that a spec names, perhaps more than once.
 func SecretsOf(spec *v1alpha1.Spec) []corev1.SecretReference {
 	var secrets []corev1.SecretReference

@@ -2,9 +2,7 @@ package fleet
 
 import (
 	"context"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	operatorv1 "open-cluster-management.io/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -17,6 +15,8 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/ocm"
 )
+
+const orphanAdvice = "set spec.removalPolicy to Orphan to leave the hub running"
 
 // finalize lets a deleted fleet go once its spokes, and then its hub, are removed.
 func (s *session) finalize(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *hubState) error {
@@ -39,7 +39,7 @@ func (s *session) finalize(ctx context.Context, fleet *v1alpha1.MultiCluster, hu
 
 func spokesLeft(fleet *v1alpha1.MultiCluster) error {
 	var left []string
-	for _, record := range slices.Concat(fleet.Status.JoinedSpokes, fleet.Status.PendingSpokes) {
+	for _, record := range ledger.Records(&fleet.Status) {
 		left = append(left, record.Name)
 		if c := ledger.Condition(&fleet.Status, v1alpha1.UnjoinedType(record.Name)); ledger.Faulty(c) {
 			return cause.New(cause.Blocked, "the spoke %s cannot be removed: %s", record.Name, c.Message)
@@ -52,7 +52,6 @@ func spokesLeft(fleet *v1alpha1.MultiCluster) error {
 }
 
 func (s *session) removeHub(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *hubState) error {
-	const leave = "set spec.removalPolicy to Orphan to leave the hub running"
 	spec := &fleet.Spec.Hub
 	if spec.Existing || fleet.Spec.RemovalPolicy == v1alpha1.Orphan {
 		return nil
@@ -74,7 +73,7 @@ func (s *session) removeHub(ctx context.Context, fleet *v1alpha1.MultiCluster, h
 		}
 	}
 	if hub.Cluster == nil {
-		return cause.New(cause.Of(hub.notReady), "the hub cannot be reached: %v; mend that, or %s", hub.notReady, leave)
+		return cause.New(cause.Of(hub.notReady), "the hub cannot be reached: %v; mend that, or %s", hub.notReady, orphanAdvice)
 	}
 
 	// Removing a hub deletes its CRDs, and with them every cluster that is still registered.
@@ -88,7 +87,7 @@ func (s *session) removeHub(ctx context.Context, fleet *v1alpha1.MultiCluster, h
 			names = append(names, cluster.Name)
 		}
 		return cause.New(cause.Blocked, "the hub still has ManagedClusters that are not the agent's to delete: %s; delete them, or %s",
-			finding.Abbreviate(names, 8), leave)
+			finding.Abbreviate(names, 8), orphanAdvice)
 	}
 	if spec.Singleton != nil {
 		return s.dialer.Own.RemoveAll(ctx, ocm.ControlPlaneRefs(spec.Singleton))
@@ -103,6 +102,9 @@ func removeClusterManager(ctx context.Context, fleet *v1alpha1.MultiCluster, hub
 		return err
 	}
 	if manager != nil {
+		if !madeByPrecast(manager) {
+			return cause.New(cause.Blocked, "another tool installed the hub's ClusterManager; correct hub.kubeconfig, or %s", orphanAdvice)
+		}
 		if err := hub.Remove(ctx, manager); err != nil {
 			return err
 		}
@@ -114,6 +116,9 @@ func removeClusterManager(ctx context.Context, fleet *v1alpha1.MultiCluster, hub
 	if err := hub.RemoveAll(ctx, ocm.BootstrapRefs()); err != nil || !ocm.Enabled(fleet.Spec.Hub.ClusterManager.PurgeOperator) {
 		return err
 	}
+	if inUse, err := operatorInUse(ctx, hub, ocm.HubOperator, connect.ClusterManagers); inUse || err != nil {
+		return err
+	}
 	if err := hub.RemoveAll(ctx, ocm.OperatorRefs(ocm.HubOperator)); err != nil {
 		return err
 	}
@@ -121,28 +126,4 @@ func removeClusterManager(ctx context.Context, fleet *v1alpha1.MultiCluster, hub
 		return nil
 	}
 	return removeOperatorNamespace(ctx, hub, ocm.SpokeOperator)
-}
-
-// removeOperatorNamespace deletes the operators' namespace if precast made it,
-// unless the other operator is still in it.
-func removeOperatorNamespace(ctx context.Context, cluster *connect.Cluster, otherOperator string) error {
-	other := ocm.OperatorDeployment(otherOperator).Object()
-	if inUse, err := cluster.Exists(ctx, client.ObjectKeyFromObject(other), other); inUse || err != nil {
-		return err
-	}
-	namespace, err := connect.Find[corev1.Namespace](ctx, cluster, "", ocm.Namespace)
-	if err != nil || namespace == nil || !madeByPrecast(namespace) {
-		return err
-	}
-	return cluster.RemoveAll(ctx, ocm.NamespaceRefs())
-}
-
-func madeByPrecast(object client.Object) bool {
-	return slices.Contains([]string{ocm.ByRender, ocm.ByAgent}, object.GetLabels()[ocm.ManagedByLabel])
-}
-
-// keepsThingsIn reports whether a namespace of the agent's cluster holds the fleet or one of its Secrets.
-func keepsThingsIn(fleet *v1alpha1.MultiCluster, namespace string) bool {
-	return fleet.Namespace == namespace ||
-		slices.ContainsFunc(ocm.SecretsOf(&fleet.Spec), func(s corev1.SecretReference) bool { return s.Namespace == namespace })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
+	"github.com/precast-run/precast/internal/agent/fleet/ledger"
 	"github.com/precast-run/precast/internal/ocm"
 )
 
@@ -59,6 +60,9 @@ func (v *visit) register(ctx context.Context, cluster *clusterv1.ManagedCluster)
 		return seen.waiting(nil)
 	}
 
+	if name := v.predecessor(); name != "" {
+		return cause.New(cause.Registering, "the same cluster first has to be removed as the spoke %s", name)
+	}
 	klusterlet, err := v.dial(ctx)
 	if err == nil {
 		err = v.checkUnclaimed(ctx, klusterlet)
@@ -80,6 +84,21 @@ func (v *visit) register(ctx context.Context, cluster *clusterv1.ManagedCluster)
 		return err
 	}
 	return seen.waiting(klusterlet)
+}
+
+// predecessor names the spoke that this one's cluster was before a rename, until
+// that is uninstalled. Its removal would otherwise come upon the new install.
+func (v *visit) predecessor() string {
+	if !v.installsSpoke() {
+		return ""
+	}
+	for _, other := range ledger.Records(&v.fleet.Status) {
+		if other.KlusterletName == v.record.KlusterletName && ocm.SameCluster(other.Kubeconfig, v.spec.Kubeconfig) &&
+			ledger.Wanted(v.fleet, other.Name) == nil && (other.Removal == nil || !other.Removal.Uninstalled) {
+			return other.Name
+		}
+	}
+	return ""
 }
 
 // checkUnclaimed keeps the agent from taking over a cluster that is in use under another name or hub.

@@ -22,6 +22,12 @@ func (v *visit) joinedByFleet(cluster *clusterv1.ManagedCluster) bool {
 	return cluster != nil && cluster.Annotations[joinedByAnnotation] == v.key.String()
 }
 
+// madeNamespace reports whether the join created the spoke's namespace on the hub. Until
+// a ManagedCluster is accepted, its annotations are whatever the registering cluster chose.
+func (v *visit) madeNamespace(cluster *clusterv1.ManagedCluster) bool {
+	return v.joinedByFleet(cluster) && (cluster.Spec.HubAcceptsClient || isJoined(cluster)) && cluster.Annotations[ownsNamespaceAnnotation] == "true"
+}
+
 // ownsCluster is false when the name on the hub is, or may be, another cluster's.
 func (v *visit) ownsCluster(cluster *clusterv1.ManagedCluster) bool {
 	if v.record.Removal != nil {

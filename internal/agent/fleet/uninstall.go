@@ -173,16 +173,9 @@ func (v *visit) uninstall(ctx context.Context, klusterlet *operatorv1.Klusterlet
 // operatorNeeded reports whether the operator serves, or is about to serve, anyone else.
 func (v *visit) operatorNeeded(ctx context.Context) (bool, error) {
 	if v.fleet.DeletionTimestamp == nil && slices.ContainsFunc(v.fleet.Spec.Spokes, func(other v1alpha1.Spoke) bool {
-		return other.Kubeconfig != nil && ocm.ClusterKey(other.Kubeconfig) == ocm.ClusterKey(v.record.Kubeconfig)
+		return ocm.SameCluster(other.Kubeconfig, v.record.Kubeconfig)
 	}) {
 		return true, nil
 	}
-	klusterlets, err := v.spoke.Metadata(ctx, connect.Klusterlets)
-	if err != nil || len(klusterlets) > 0 {
-		return len(klusterlets) > 0, err
-	}
-	// An operator that another tool installed was only borrowed.
-	operator := ocm.OperatorDeployment(ocm.SpokeOperator).Object()
-	exists, err := v.spoke.Exists(ctx, client.ObjectKeyFromObject(operator), operator)
-	return exists && !madeByPrecast(operator), err
+	return operatorInUse(ctx, v.spoke, ocm.SpokeOperator, connect.Klusterlets)
 }

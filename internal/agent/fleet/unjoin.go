@@ -92,20 +92,19 @@ func (v *visit) unjoin(ctx context.Context) (farewell, error) {
 
 // beginRemoval settles what is the agent's to delete, while the ManagedCluster can still tell.
 func (v *visit) beginRemoval(ctx context.Context, cluster *clusterv1.ManagedCluster) error {
-	if v.record.Removal != nil {
-		return nil
+	if v.record.Removal == nil {
+		owned := v.ownsCluster(cluster)
+		v.record.Removal = &v1alpha1.Removal{
+			Started: metav1.Now().Rfc3339Copy(), DeleteCluster: owned, DeleteHubNamespace: owned && v.madeNamespace(cluster),
+		}
+		if cluster != nil {
+			v.record.Removal.ClusterUID = cluster.UID
+		}
 	}
-	v.record.Removal = &v1alpha1.Removal{
-		Started: metav1.Now().Rfc3339Copy(), DeleteCluster: v.ownsCluster(cluster),
-		DeleteHubNamespace: v.ownsCluster(cluster) && v.joinedByFleet(cluster) && cluster.Annotations[ownsNamespaceAnnotation] == "true",
-	}
-	if cluster != nil {
-		v.record.Removal.ClusterUID = cluster.UID
-	}
-	if err := v.revoke(ctx); err != nil {
+	if err := v.save(ctx); err != nil {
 		return err
 	}
-	return v.save(ctx)
+	return cmp.Or(v.revoke(ctx), v.save(ctx))
 }
 
 // clearHub comes last: a klusterlet that is cut off first cannot clean up after its works.

@@ -26,7 +26,7 @@ import (
 	"github.com/precast-run/precast/internal/ocm"
 )
 
-const probeTimeout = 3 * time.Second
+const probeTimeout = 10 * time.Second
 
 // Endpoint is how a spoke reaches and verifies the hub.
 type Endpoint struct {

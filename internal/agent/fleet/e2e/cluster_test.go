@@ -160,4 +160,7 @@ func managedClusterRef(name string) ocm.Ref {
 	return ocm.Ref{APIVersion: ocm.ClusterGroup + "/v1", Kind: "ManagedCluster", Name: name}
 }
 
-var klusterletRef = ocm.Ref{APIVersion: ocm.OperatorGroup + "/v1", Kind: "Klusterlet", Name: "klusterlet"}
+var (
+	klusterletRef     = ocm.Ref{APIVersion: ocm.OperatorGroup + "/v1", Kind: "Klusterlet", Name: "klusterlet"}
+	clusterManagerRef = ocm.Ref{APIVersion: ocm.OperatorGroup + "/v1", Kind: "ClusterManager", Name: ocm.HubOperator}
+)

@@ -91,17 +91,24 @@ func badKubeconfigs(s *scenario) {
 	s.prune()
 }
 
+// giveWork adds a ManifestWork, which blocks the spoke's removal.
+func (s *scenario) giveWork(spoke string) ocm.Ref {
+	s.apply(s.hub, fmt.Appendf(nil, "{apiVersion: work.open-cluster-management.io/v1, kind: ManifestWork, spec: {}, "+
+		"metadata: {name: shop, namespace: %s, finalizers: [cluster.open-cluster-management.io/manifest-work-cleanup]}}", spoke))
+	return ocm.Ref{APIVersion: ocm.WorkGroup + "/v1", Kind: "ManifestWork", Namespace: spoke, Name: "shop"}
+}
+
+func (s *scenario) finishWork(work ocm.Ref) {
+	require.NoError(s.t, s.hub.Abandon(s.t.Context(), work.Object()))
+	require.NoError(s.t, s.hub.Remove(s.t.Context(), work.Object()))
+}
+
 func blockedRemovals(s *scenario) {
 	t := s.t
-	work := func(spoke string) ocm.Ref {
-		s.apply(s.hub, fmt.Appendf(nil, "{apiVersion: work.open-cluster-management.io/v1, kind: ManifestWork, spec: {}, "+
-			"metadata: {name: shop, namespace: %s, finalizers: [cluster.open-cluster-management.io/manifest-work-cleanup]}}", spoke))
-		return ocm.Ref{APIVersion: ocm.WorkGroup + "/v1", Kind: "ManifestWork", Namespace: spoke, Name: "shop"}
-	}
 	s.deploy(east, west)
 	s.startAgent()
 	s.awaitRunning("east", "west")
-	eastWork, westWork := work("east"), work("west")
+	eastWork, westWork := s.giveWork("east"), s.giveWork("west")
 	addOn := ocm.Ref{APIVersion: ocm.AddOnGroup + "/v1alpha1", Kind: "ManagedClusterAddOn", Namespace: "east", Name: "metrics"}
 	s.apply(s.hub, []byte("{apiVersion: "+addOn.APIVersion+", kind: ManagedClusterAddOn, metadata: {name: metrics, namespace: east}, spec: {}}"))
 
@@ -114,8 +121,7 @@ func blockedRemovals(s *scenario) {
 	assert.InDelta(t, 2, s.agent.metric(t, "precast_fleet_tokens_minted_total"), 0)
 
 	s.deploy(west)
-	require.NoError(t, s.hub.Abandon(t.Context(), eastWork.Object()))
-	require.NoError(t, s.hub.Remove(t.Context(), eastWork.Object()))
+	s.finishWork(eastWork)
 	s.awaitRunning("west")
 	s.assertGone(s.hub, addOn)
 	s.assertUnjoined("east", s.east)

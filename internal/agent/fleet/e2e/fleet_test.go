@@ -23,6 +23,7 @@ func TestFleet(t *testing.T) {
 		{"bad kubeconfigs and a hanging spoke", badKubeconfigs},
 		{"blocked removals", blockedRemovals},
 		{"what is not its own", notItsOwn},
+		{"another tool's hub", anotherToolsHub},
 		{"killed after each step", killedAfterEachStep},
 		{"leader election", leaderElection},
 		{"hub behind a kubeconfig", hubBehindKubeconfig},

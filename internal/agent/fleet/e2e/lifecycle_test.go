@@ -21,9 +21,7 @@ import (
 	"github.com/precast-run/precast/internal/ocm"
 )
 
-var hubRefs = slices.Concat(ocm.OperatorRefs(ocm.HubOperator), ocm.BootstrapRefs(), []ocm.Ref{
-	{APIVersion: ocm.OperatorGroup + "/v1", Kind: "ClusterManager", Name: ocm.HubOperator}, namespaceRef(ocm.Namespace),
-})
+var hubRefs = slices.Concat(ocm.OperatorRefs(ocm.HubOperator), ocm.BootstrapRefs(), []ocm.Ref{clusterManagerRef, namespaceRef(ocm.Namespace)})
 
 func joinAndUnjoin(s *scenario) {
 	t := s.t
@@ -125,7 +123,20 @@ func upgrade(s *scenario) {
 
 	edit(t, s.west, klusterlet(t), func(k *operatorv1.Klusterlet) { k.Spec.WorkImagePullSpec = "example.com/drift:1" })
 	s.eventually(func(c *assert.CollectT) { assert.Equal(c, upgraded, klusterlet(c).Spec) })
+	s.hubSpec = ""
+	rename(s)
 	s.prune()
+}
+
+// rename holds up the removal of west's old name, to see that the new one waits for it.
+func rename(s *scenario) {
+	work := s.giveWork("west")
+	s.deploy("{name: renamed, " + viaWest + "}")
+	s.awaitCondition(v1alpha1.JoinedType("renamed"), "Registering", "first has to be removed as the spoke west")
+	s.finishWork(work)
+	s.awaitRunning("renamed")
+	s.awaitCondition(v1alpha1.UnjoinedType("west"), "Unjoined", "")
+	s.assertGone(s.hub, managedClusterRef("west"))
 }
 
 func adoption(s *scenario) {
@@ -285,7 +296,7 @@ func thingsThatStay(s *scenario) {
 
 	s.assertGone(s.west, klusterletRef)
 	s.assertKept(s.west, ocm.OperatorRefs(ocm.SpokeOperator)...)
-	s.assertGone(s.hub, managedClusterRef("team"), ocm.Ref{APIVersion: ocm.OperatorGroup + "/v1", Kind: "ClusterManager", Name: ocm.HubOperator})
+	s.assertGone(s.hub, managedClusterRef("team"), clusterManagerRef)
 	s.assertKept(s.hub, append(ocm.OperatorRefs(ocm.HubOperator), namespaceRef("team"))...)
 	s.assertUnjoined("east", s.east)
 }

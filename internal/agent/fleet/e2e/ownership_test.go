@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -9,15 +10,20 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	operatorv1 "open-cluster-management.io/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
+	"github.com/precast-run/precast/internal/invite"
 	"github.com/precast-run/precast/internal/ocm"
 )
 
-const joinedBy = "precast.run/joined-by"
+const (
+	joinedBy      = "precast.run/joined-by"
+	ownsNamespace = "precast.run/owns-namespace"
+)
 
 // notItsOwn is one story, since each part starts from what the last has left.
 func notItsOwn(s *scenario) {
@@ -28,6 +34,7 @@ func notItsOwn(s *scenario) {
 	claimedByAnotherHub(s)
 	joinedByAnotherFleet(s)
 	replacedDuringRemoval(s)
+	claimedNamespace(s)
 	neverJoined(s)
 }
 
@@ -104,6 +111,22 @@ func replacedDuringRemoval(s *scenario) {
 	s.deleteAndWait(namespaceRef("west"))
 }
 
+// claimedNamespace has a ManagedCluster that was never accepted say that its namespace is the agent's.
+func claimedNamespace(s *scenario) {
+	t := s.t
+	require.NoError(t, s.hub.Create(t.Context(), ocm.NewNamespace("shop")))
+	s.deploy("{name: shop}")
+	_, err := invite.Issue(t.Context(), s.hub.Config, invite.Request{Spoke: "shop", Lifetime: time.Hour})
+	require.NoError(t, err)
+	require.NoError(t, s.hub.Create(t.Context(), &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{
+		Name: "shop", Annotations: map[string]string{joinedBy: "fleet/fleet", ownsNamespace: "true"},
+	}}))
+	s.deploy()
+	s.awaitRunning()
+	s.assertGone(s.hub, managedClusterRef("shop"))
+	s.assertKept(s.hub, namespaceRef("shop"))
+}
+
 func neverJoined(s *scenario) {
 	theirs := []ocm.Ref{
 		namespaceRef(ocm.AgentNamespace(ocm.SpokeOperator)),
@@ -120,11 +143,34 @@ func neverJoined(s *scenario) {
 	require.NoError(s.t, s.east.RemoveAll(s.t.Context(), theirs))
 }
 
+func anotherToolsHub(s *scenario) {
+	t := s.t
+	managedBy := func(tool string) {
+		edit(t, s.hub, get[operatorv1.ClusterManager](t, s.hub, "", ocm.HubOperator), func(m *operatorv1.ClusterManager) { m.Labels[ocm.ManagedByLabel] = tool })
+	}
+	s.deploy()
+	s.startAgent()
+	s.awaitRunning()
+	managedBy("Helm")
+	require.NoError(t, s.hub.Delete(t.Context(), s.fleet(t)))
+	s.awaitCondition(v1alpha1.ConditionCleanupFailed, "Blocked", "another tool installed the hub's ClusterManager")
+	s.assertKept(s.hub, clusterManagerRef)
+
+	// Deleting the CRD would take this one along.
+	hosted := ocm.Ref{APIVersion: clusterManagerRef.APIVersion, Kind: clusterManagerRef.Kind, Name: "hosted"}
+	s.apply(s.hub, []byte("{apiVersion: "+hosted.APIVersion+", kind: ClusterManager, metadata: {name: hosted}, spec: {deployOption: {mode: Hosted}}}"))
+	managedBy(ocm.ByRender)
+	s.eventually(func(c *assert.CollectT) { s.checkDeleted(c) })
+	s.assertGone(s.hub, clusterManagerRef)
+	s.assertKept(s.hub, append(ocm.OperatorRefs(ocm.HubOperator), hosted)...)
+	s.deleteAndWait(hosted)
+}
+
 // joinByHand leaves on the hub what a join by the named fleet would.
 func (s *scenario) joinByHand(name, fleet string) {
 	s.apply(s.hub, []byte("{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}"))
 	require.NoError(s.t, s.hub.Create(s.t.Context(), &clusterv1.ManagedCluster{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{joinedBy: fleet, "precast.run/owns-namespace": "true"}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{joinedBy: fleet, ownsNamespace: "true"}},
 		Spec:       clusterv1.ManagedClusterSpec{HubAcceptsClient: true},
 	}))
 	for _, kind := range []string{clusterv1.ManagedClusterConditionJoined, clusterv1.ManagedClusterConditionAvailable} {

@@ -30,13 +30,22 @@ func Names(fleet *v1alpha1.MultiCluster) []string {
 	for i := range fleet.Spec.Spokes {
 		names = append(names, fleet.Spec.Spokes[i].Name)
 	}
-	for _, records := range [][]v1alpha1.SpokeRecord{fleet.Status.JoinedSpokes, fleet.Status.PendingSpokes} {
-		for i := range records {
-			names = append(names, records[i].Name)
-		}
+	for _, record := range Records(&fleet.Status) {
+		names = append(names, record.Name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Records returns the records of all spokes, joined or not. They must not be changed.
+func Records(status *v1alpha1.Status) []*v1alpha1.SpokeRecord {
+	var all []*v1alpha1.SpokeRecord
+	for _, records := range [][]v1alpha1.SpokeRecord{status.JoinedSpokes, status.PendingSpokes} {
+		for i := range records {
+			all = append(all, &records[i])
+		}
+	}
+	return all
 }
 
 // Record returns a copy of a spoke's record, or nil, and whether it has joined.
