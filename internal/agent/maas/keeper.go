@@ -139,10 +139,28 @@ func (k *keeper) write(ctx context.Context, current *corev1.ConfigMap, record ma
 		wanted.WithResourceVersion(current.ResourceVersion)
 	}
 	written, err := k.configMaps.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: install.Name, Force: exists})
+	if err == nil && !maps.Equal(written.Data, data) {
+		// An apply leaves the keys that others added, and one of them may be the mock's switch.
+		written, err = k.dropOtherKeys(ctx, written, data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("writing the ConfigMap: %w", err)
 	}
 	return written, nil
+}
+
+func (k *keeper) dropOtherKeys(ctx context.Context, current *corev1.ConfigMap, data map[string]string) (*corev1.ConfigMap, error) {
+	others := map[string]any{}
+	for key := range current.Data {
+		if _, own := data[key]; !own {
+			others[key] = nil
+		}
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": current.ResourceVersion}, "data": others})
+	if err != nil {
+		return nil, err
+	}
+	return k.configMaps.Patch(ctx, k.target.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: install.Name})
 }
 
 // restart puts the checksum on a Deployment's pods, which is no change if it is

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	install "github.com/precast-run/precast/generators/agent"
@@ -151,6 +152,9 @@ func repair(t *testing.T, c *cluster) {
 	assert.Contains(t, text, "https://elsewhere.example.com", "the status shows what consumers get")
 
 	c.start(t)
+	c.holds(t, dataAt("b.example.com"))
+	added := client.RawPatch(types.MergePatchType, []byte(`{"data":{"MOCK_MAAS_CLIENT":"true"}}`))
+	require.NoError(t, c.Client.Patch(t.Context(), edited, added))
 	c.holds(t, dataAt("b.example.com"))
 	require.NoError(t, c.Client.Delete(t.Context(), edited))
 	c.holds(t, dataAt("b.example.com"))
