@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/object"
 )
 
 const (
@@ -82,8 +81,8 @@ func (b *builder) adviceOnMissing(consumer Consumer) string {
 // checkOwnVariable warns of each container that sets the variable itself, and so never sees the endpoint.
 func (b *builder) checkOwnVariable(consumer generators.Input) {
 	check := func(container any, path string) {
-		for i, variable := range list(container, "env") {
-			if field(variable, "name") == b.spec.Env {
+		for i, variable := range object.List(container, "env") {
+			if object.Text(variable, "name") == b.spec.Env {
 				b.Problems = append(b.Problems, generators.Problem{
 					Rule: ruleEnv, Warning: true, In: &consumer.Ref, Path: fieldpath.Index(path+".env", i) + ".name",
 					Message:    fmt.Sprintf("the %s %s sets %s itself, and that value wins", consumer.Kind, consumer.Name, b.spec.Env),
@@ -93,10 +92,10 @@ func (b *builder) checkOwnVariable(consumer generators.Input) {
 		}
 	}
 	if consumer.Kind == serverKind {
-		check(field(consumer.Content, "spec", "server", "containerSpec"), "spec.server.containerSpec")
+		check(object.Get(consumer.Content, "spec", "server", "containerSpec"), "spec.server.containerSpec")
 		return
 	}
-	for i, container := range list(consumer.Content, "spec", "template", "spec", "containers") {
+	for i, container := range object.List(consumer.Content, "spec", "template", "spec", "containers") {
 		check(container, fieldpath.Index("spec.template.spec.containers", i))
 	}
 }
@@ -122,16 +121,4 @@ func (b *builder) endpointsOf(consumer Consumer) []*Endpoint {
 		}
 	}
 	return all
-}
-
-// field returns nil for anything absent or misshapen: a Deployment has not been validated yet.
-func field(value any, keys ...string) any {
-	content, _ := value.(map[string]any)
-	found, _, _ := unstructured.NestedFieldNoCopy(content, keys...)
-	return found
-}
-
-func list(value any, keys ...string) []any {
-	items, _ := field(value, keys...).([]any)
-	return items
 }
