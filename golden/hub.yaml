@@ -2859,7 +2859,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
 rules:
 - apiGroups:
   - ""
@@ -2990,21 +2990,6 @@ rules:
   verbs:
   - get
 - apiGroups:
-  - precast.run
-  resources:
-  - multiclusters
-  verbs:
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - precast.run
-  resources:
-  - multiclusters/status
-  verbs:
-  - update
-- apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
   - cluster-manager
@@ -3031,6 +3016,14 @@ rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
+  - precast-agent:fleet:fleet:fleet
+  resources:
+  - clusterrolebindings
+  verbs:
+  - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
   - cluster-manager
   resources:
   - clusterroles
@@ -3044,6 +3037,25 @@ rules:
   - clusterroles
   verbs:
   - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:fleet:fleet:fleet
+  resources:
+  - clusterroles
+  verbs:
+  - delete
+  - get
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:fleet:fleet:fleet
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - delete
+  - list
 - apiGroups:
   - register.open-cluster-management.io
   resources:
@@ -3067,47 +3079,54 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent:multicluster
+rules:
+- apiGroups:
+  - precast.run
+  resources:
+  - multiclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - precast.run
+  resources:
+  - multiclusters/status
+  verbs:
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:hub
 rules:
 - apiGroups:
-  - rbac.authorization.k8s.io
+  - ""
   resourceNames:
-  - precast-agent:unjoin:hub
+  - open-cluster-management
   resources:
-  - clusterroles
+  - namespaces
   verbs:
-  - get
   - delete
 - apiGroups:
-  - rbac.authorization.k8s.io
+  - ""
   resourceNames:
-  - precast-agent:unjoin:hub
+  - open-cluster-management
+  - open-cluster-management-agent
   resources:
-  - clusterrolebindings
+  - namespaces
   verbs:
-  - patch
-- apiGroups:
-  - operator.open-cluster-management.io
-  resources:
-  - klusterlets
-  verbs:
-  - list
-- apiGroups:
-  - operator.open-cluster-management.io
-  resourceNames:
-  - klusterlet
-  resources:
-  - klusterlets
-  verbs:
-  - get
-  - patch
   - delete
-- apiGroups:
-  - work.open-cluster-management.io
-  resources:
-  - appliedmanifestworks
-  verbs:
-  - list
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -3119,13 +3138,29 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
-  - open-cluster-management-agent
-  - open-cluster-management
+  - open-cluster-management-image-pull-credentials
   resources:
-  - namespaces
+  - secrets
   verbs:
-  - get
   - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - klusterlet
+  resources:
+  - serviceaccounts
+  verbs:
+  - delete
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - klusterlets.operator.open-cluster-management.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - delete
+  - get
 - apiGroups:
   - apps
   resourceNames:
@@ -3142,8 +3177,24 @@ rules:
   resources:
   - deployments
   verbs:
-  - get
   - delete
+  - get
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets
+  verbs:
+  - list
+- apiGroups:
+  - operator.open-cluster-management.io
+  resourceNames:
+  - klusterlet
+  resources:
+  - klusterlets
+  verbs:
+  - delete
+  - get
+  - patch
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -3151,8 +3202,16 @@ rules:
   resources:
   - clusterrolebindings
   verbs:
-  - get
   - delete
+  - get
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:hub
+  resources:
+  - clusterrolebindings
+  verbs:
+  - patch
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -3160,42 +3219,23 @@ rules:
   resources:
   - clusterroles
   verbs:
+  - delete
   - get
-  - delete
 - apiGroups:
-  - ""
+  - rbac.authorization.k8s.io
   resourceNames:
-  - klusterlet
+  - precast-agent:unjoin:hub
   resources:
-  - serviceaccounts
+  - clusterroles
   verbs:
+  - delete
   - get
-  - delete
 - apiGroups:
-  - apiextensions.k8s.io
-  resourceNames:
-  - klusterlets.operator.open-cluster-management.io
+  - work.open-cluster-management.io
   resources:
-  - customresourcedefinitions
+  - appliedmanifestworks
   verbs:
-  - get
-  - delete
-- apiGroups:
-  - ""
-  resourceNames:
-  - open-cluster-management-image-pull-credentials
-  resources:
-  - secrets
-  verbs:
-  - delete
-- apiGroups:
-  - ""
-  resourceNames:
-  - open-cluster-management
-  resources:
-  - namespaces
-  verbs:
-  - delete
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -3206,7 +3246,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
   namespace: fleet
 rules:
 - apiGroups:
@@ -3234,26 +3274,10 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:lab
   namespace: fleet
 rules:
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resourceNames:
-  - precast-agent:unjoin:lab
-  resources:
-  - roles
-  verbs:
-  - get
-  - delete
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resourceNames:
-  - precast-agent:unjoin:lab
-  resources:
-  - rolebindings
-  verbs:
-  - patch
 - apiGroups:
   - ""
   resourceNames:
@@ -3262,42 +3286,22 @@ rules:
   - secrets
   verbs:
   - get
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  annotations:
-    argocd.argoproj.io/sync-options: Delete=false,Prune=false
-    kustomize.toolkit.fluxcd.io/prune: disabled
-  labels:
-    app.kubernetes.io/managed-by: precast
-  name: precast-agent:unjoin:staging
-  namespace: fleet
-rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
-  - precast-agent:unjoin:staging
-  resources:
-  - roles
-  verbs:
-  - get
-  - delete
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resourceNames:
-  - precast-agent:unjoin:staging
+  - precast-agent:unjoin:lab
   resources:
   - rolebindings
   verbs:
   - patch
 - apiGroups:
-  - ""
+  - rbac.authorization.k8s.io
   resourceNames:
-  - staging-kubeconfig
+  - precast-agent:unjoin:lab
   resources:
-  - secrets
+  - roles
   verbs:
+  - delete
   - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3309,7 +3313,45 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:unjoin:staging
+  namespace: fleet
+rules:
+- apiGroups:
+  - ""
+  resourceNames:
+  - staging-kubeconfig
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:staging
+  resources:
+  - rolebindings
+  verbs:
+  - patch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:staging
+  resources:
+  - roles
+  verbs:
+  - delete
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
   namespace: open-cluster-management
 rules:
 - apiGroups:
@@ -3330,7 +3372,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
   namespace: open-cluster-management-agent
 rules:
 - apiGroups:
@@ -3451,11 +3493,11 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
 subjects:
 - kind: ServiceAccount
   name: precast-agent
@@ -3469,6 +3511,26 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
+  name: precast-agent:multicluster
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: precast-agent:multicluster
+subjects:
+- kind: ServiceAccount
+  name: precast-agent
+  namespace: precast-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:hub
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -3488,12 +3550,12 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
   namespace: fleet
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
 subjects:
 - kind: ServiceAccount
   name: precast-agent
@@ -3507,6 +3569,7 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:lab
   namespace: fleet
 roleRef:
@@ -3526,6 +3589,7 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:staging
   namespace: fleet
 roleRef:
@@ -3546,12 +3610,12 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
   namespace: open-cluster-management
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
 subjects:
 - kind: ServiceAccount
   name: precast-agent
@@ -3566,12 +3630,12 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
     app.kubernetes.io/name: precast-agent
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
   namespace: open-cluster-management-agent
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: precast-agent
+  name: precast-agent:fleet:fleet:fleet
 subjects:
 - kind: ServiceAccount
   name: precast-agent
@@ -3893,6 +3957,7 @@ spec:
       containers:
       - args:
         - --features=multicluster
+        - --resume
         env:
         - name: GOMEMLIMIT
           value: 96MiB

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/precast-run/precast/generators"
 )
@@ -21,29 +22,39 @@ func access(features []generators.AgentFeature) []generators.Object {
 		}
 	}
 
-	group := rbacv1.SchemeGroupVersion.String()
 	var objects []generators.Object
 	if len(cluster) > 0 {
-		objects = append(objects,
-			generators.Object{Object: &rbacv1.ClusterRole{
-				TypeMeta: typeMeta(group, "ClusterRole"), ObjectMeta: objectMeta(""), Rules: merge(cluster),
-			}},
-			generators.Object{Object: &rbacv1.ClusterRoleBinding{
-				TypeMeta: typeMeta(group, "ClusterRoleBinding"), ObjectMeta: objectMeta(""),
-				RoleRef: roleRef("ClusterRole"), Subjects: subjects(),
-			}})
+		objects = Grant("", Name, cluster)
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(namespaced)) {
-		objects = append(objects,
-			generators.Object{Object: &rbacv1.Role{
-				TypeMeta: typeMeta(group, "Role"), ObjectMeta: objectMeta(namespace), Rules: merge(namespaced[namespace]),
-			}},
-			generators.Object{Object: &rbacv1.RoleBinding{
-				TypeMeta: typeMeta(group, "RoleBinding"), ObjectMeta: objectMeta(namespace),
-				RoleRef: roleRef("Role"), Subjects: subjects(),
-			}})
+		objects = append(objects, Grant(namespace, Name, namespaced[namespace])...)
 	}
 	return objects
+}
+
+// Grant returns a role and its binding to the agent, both protected from
+// pruning. With no namespace they are cluster-wide.
+func Grant(namespace, name string, rules []rbacv1.PolicyRule) []generators.Object {
+	meta := func() metav1.ObjectMeta {
+		meta := objectMeta(namespace)
+		meta.Name = name
+		return meta
+	}
+	kind := func(kind string) metav1.TypeMeta { return typeMeta(rbacv1.SchemeGroupVersion.String(), kind) }
+	role := func(kind string) rbacv1.RoleRef {
+		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}
+	}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: Namespace, Name: Name}}
+	if namespace == "" {
+		return []generators.Object{
+			{Object: &rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: meta(), Rules: merge(rules)}},
+			{Object: &rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: meta(), RoleRef: role("ClusterRole"), Subjects: subjects}},
+		}
+	}
+	return []generators.Object{
+		{Object: &rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: meta(), Rules: merge(rules)}},
+		{Object: &rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: meta(), RoleRef: role("Role"), Subjects: subjects}},
+	}
 }
 
 func leaderElection() []rbacv1.PolicyRule {
@@ -76,12 +87,4 @@ func merge(rules []rbacv1.PolicyRule) []rbacv1.PolicyRule {
 		merged = append(merged, distinct[key])
 	}
 	return merged
-}
-
-func roleRef(kind string) rbacv1.RoleRef {
-	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: Name}
-}
-
-func subjects() []rbacv1.Subject {
-	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: Namespace, Name: Name}}
 }

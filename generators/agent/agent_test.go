@@ -42,7 +42,7 @@ func TestFeaturesMergeInAnyOrder(t *testing.T) {
 	features := someFeatures()
 	want := Generate("image", features)
 	assert.Equal(t, someFeatures(), features, "the arguments must not change")
-	assert.Equal(t, []string{"--features=a,b", "--w=1", "--x=$$(HOME)"}, only[*appsv1.Deployment](t, want).Spec.Template.Spec.Containers[0].Args)
+	assert.Equal(t, []string{"--features=a,b", "--resume", "--w=1", "--x=$$(HOME)"}, only[*appsv1.Deployment](t, want).Spec.Template.Spec.Containers[0].Args)
 	assert.Equal(t, reading("y", "z"), only[*rbacv1.ClusterRole](t, want).Rules)
 
 	random := rand.New(rand.NewPCG(1, 2))

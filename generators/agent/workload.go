@@ -28,7 +28,8 @@ func arguments(features []generators.AgentFeature) []string {
 	}
 	slices.Sort(names)
 	slices.Sort(args)
-	return append([]string{"--features=" + strings.Join(slices.Compact(names), ",")}, slices.Compact(args)...)
+	// A render cannot tell whether an earlier one had a feature that has yet to clean up.
+	return append([]string{"--features=" + strings.Join(slices.Compact(names), ","), "--resume"}, slices.Compact(args)...)
 }
 
 func service() *corev1.Service {

@@ -70,7 +70,7 @@ func TestAnUnknownDomainOnOpenShiftIsLeftToOneAgent(t *testing.T) {
 	assert.Nil(t, r.data())
 	require.Len(t, r.agents(), 1)
 	assert.Equal(t, []any{
-		"--features=maas",
+		"--features=maas", "--resume",
 		`--maas-endpoint={"namespace":"ai","name":"maas","env":"MAAS_URL","deployments":["chat","web"]}`,
 		`--maas-endpoint={"namespace":"ai","name":"team","env":"MAAS_URL","host":"team-maas.<domain>","required":true}`,
 	}, object.List(object.List(r.agents()[0].Content, "spec", "template", "spec", "containers")[0], "args"))

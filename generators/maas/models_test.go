@@ -89,7 +89,7 @@ func TestModelsComeOnWithWhatTheAgentWrites(t *testing.T) {
 	r := render(t, discovered, endpoint("maas", twoModels))
 	require.Empty(t, r.problems())
 	args := object.List(object.List(r.agents()[0].Content, "spec", "template", "spec", "containers")[0], "args")
-	target, err := maasconfig.ParseTarget(args[1].(string)[len("--maas-endpoint="):])
+	target, err := maasconfig.ParseTarget(args[len(args)-1].(string)[len("--maas-endpoint="):])
 	require.NoError(t, err)
 	found, err := resolver.Resolve(resolver.Settings{Domain: "apps.us.example.com"})
 	require.NoError(t, err)

@@ -2,6 +2,7 @@ package multicluster
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -14,21 +15,44 @@ import (
 	"github.com/precast-run/precast/internal/ocm"
 )
 
-// access collects what the agent may do on its own cluster.
-type access generators.AgentFeature
+// access collects what the agent may do on its own cluster for one fleet.
+type access struct {
+	cluster    []rbacv1.PolicyRule
+	namespaced map[string][]rbacv1.PolicyRule
+}
 
 func (a *access) everywhere(rules ...rbacv1.PolicyRule) {
-	a.ClusterRules = append(a.ClusterRules, rules...)
+	a.cluster = append(a.cluster, rules...)
 }
 
 func (a *access) in(namespace string, rules ...rbacv1.PolicyRule) {
-	a.Rules[namespace] = append(a.Rules[namespace], rules...)
+	a.namespaced[namespace] = append(a.namespaced[namespace], rules...)
 }
 
+// addAccess asks for the agent, and grants its access apart from the agent's own roles.
+// Those follow the cluster's inputs, and would lose it just when the cleanup needs it.
 func (g *generator) addAccess() {
-	a := &access{Name: "multicluster", Path: hubPath, Args: agentArgs(g.spec), Rules: map[string][]rbacv1.PolicyRule{}}
+	g.Agent = append(g.Agent, generators.AgentFeature{Name: ocm.Feature, Path: hubPath, Args: agentArgs(g.spec)})
 	group := v1alpha1.GroupVersion.Group
-	a.everywhere(ocm.Rule(group, "multiclusters", "get list watch patch"), ocm.Rule(group, "multiclusters/status", "update"))
+	g.addGrant(generators.Object{Traces: from(hubPath), Shared: true}, ocm.FeatureGrant(),
+		ocm.Rule(group, "multiclusters", "get list watch patch"), ocm.Rule(group, "multiclusters/status", "update"))
+
+	own, grant, a := generators.Object{Traces: from(hubPath)}, ocm.FleetGrant(g.fleet), g.fleetAccess()
+	g.addGrant(own, grant, slices.Concat(a.cluster, givingUp(grant), []rbacv1.PolicyRule{
+		ocm.Rule(rbacv1.GroupName, "roles rolebindings", "list delete", grant.Name),
+	})...)
+	for _, namespace := range slices.Sorted(maps.Keys(a.namespaced)) {
+		g.addGrant(own, ocm.Grant{Namespace: namespace, Name: grant.Name}, a.namespaced[namespace]...)
+	}
+	for i := range g.spec.Spokes {
+		if g.spec.Spokes[i].Kubeconfig != nil {
+			g.addUnjoinGrant(i)
+		}
+	}
+}
+
+func (g *generator) fleetAccess() *access {
+	a := &access{namespaced: map[string][]rbacv1.PolicyRule{}}
 	// This also keeps the namespace's Role in the output, so that it loses the last Secret when the spec does.
 	a.in(g.fleet.Namespace, ocm.Rule("events.k8s.io", "events", "create patch"))
 
@@ -48,16 +72,11 @@ func (g *generator) addAccess() {
 		}
 	}
 	for i := range g.spec.Spokes {
-		spoke := &g.spec.Spokes[i]
-		if spoke.Kubeconfig == nil {
-			continue
-		}
-		if spoke.Kubeconfig.InCluster {
+		if spoke := &g.spec.Spokes[i]; spoke.Kubeconfig != nil && spoke.Kubeconfig.InCluster {
 			a.joinOwnCluster(spoke)
 		}
-		g.addUnjoinGrant(i)
 	}
-	g.Agent = append(g.Agent, generators.AgentFeature(*a))
+	return a
 }
 
 func agentArgs(spec *v1alpha1.Spec) []string {
@@ -135,12 +154,12 @@ func (a *access) joinOwnCluster(spoke *v1alpha1.Spoke) {
 }
 
 // addUnjoinGrant adds the access that removing a spoke takes. The commit that
-// drops a spoke also drops it from the agent's role, so this is a role of its
+// drops a spoke also drops it from the fleet's role, so this is a role of its
 // own, which stays behind until the agent has used it and deletes it.
 func (g *generator) addUnjoinGrant(i int) {
 	spoke := &g.spec.Spokes[i]
-	roleRef, bindingRef := ocm.UnjoinGrant(spoke.Name, spoke.Kubeconfig)
-	rules := []rbacv1.PolicyRule{roleRef.Rule("get delete"), bindingRef.Rule("patch")}
+	grant := ocm.UnjoinGrant(spoke.Name, spoke.Kubeconfig)
+	rules := givingUp(grant)
 	if secret := spoke.Kubeconfig.SecretReference; secret != nil {
 		rules = append(rules, ocm.Rule("", "secrets", "get", secret.Name))
 	} else {
@@ -154,17 +173,17 @@ func (g *generator) addUnjoinGrant(i int) {
 			ocm.Rule("", "namespaces", "get delete", ocm.AgentNamespace(name), ocm.Namespace))
 		rules = append(rules, removalRules("get delete", ocm.OperatorRefs(ocm.SpokeOperator))...)
 	}
+	g.addGrant(generators.Object{Traces: from(spokePath(i) + ".kubeconfig")}, grant, rules...)
+}
 
-	// A ClusterRole and its binding have the fields of their namespaced forms.
-	metaOf := func(ref ocm.Ref) (metav1.TypeMeta, metav1.ObjectMeta) {
-		return metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}, metav1.ObjectMeta{Name: ref.Name, Namespace: ref.Namespace}
+// givingUp lets the agent delete a grant when it is done with it.
+func givingUp(grant ocm.Grant) []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{grant.Role().Rule("get delete"), grant.Binding().Rule("patch")}
+}
+
+func (g *generator) addGrant(like generators.Object, grant ocm.Grant, rules ...rbacv1.PolicyRule) {
+	for _, o := range agent.Grant(grant.Namespace, grant.Name, rules) {
+		like.Object = o.Object
+		g.Objects = append(g.Objects, like)
 	}
-	role := &rbacv1.Role{Rules: rules}
-	role.TypeMeta, role.ObjectMeta = metaOf(roleRef)
-	binding := &rbacv1.RoleBinding{
-		RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleRef.Kind, Name: roleRef.Name},
-		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: agent.Namespace, Name: agent.Name}},
-	}
-	binding.TypeMeta, binding.ObjectMeta = metaOf(bindingRef)
-	g.addProtected(generators.Object{Traces: from(spokePath(i) + ".kubeconfig")}, role, binding)
 }

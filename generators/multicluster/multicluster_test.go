@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
@@ -93,15 +94,22 @@ func (o output) assertField(t *testing.T, key, path, want string) {
 	assert.YAMLEq(t, want, string(got), "%s of %s", path, key)
 }
 
+var ofEveryFleet = []string{
+	"CustomResourceDefinition multiclusters.precast.run", "Namespace fleet", "MultiCluster fleet/fleet",
+	"ClusterRole precast-agent:multicluster", "ClusterRoleBinding precast-agent:multicluster",
+	"ClusterRole precast-agent:fleet:fleet:fleet", "ClusterRoleBinding precast-agent:fleet:fleet:fleet",
+	"Role fleet/precast-agent:fleet:fleet:fleet", "RoleBinding fleet/precast-agent:fleet:fleet:fleet",
+	"Role OCM/precast-agent:fleet:fleet:fleet", "RoleBinding OCM/precast-agent:fleet:fleet:fleet",
+}
+
 func TestWhoGetsWhat(t *testing.T) {
 	out := render(t, project(), reachable+"spokes: [{name: east}, {name: west, kubeconfig: "+secret("west")+"}, {name: far}]")
-	assert.ElementsMatch(t, []string{
+	assert.ElementsMatch(t, append([]string{
 		"CustomResourceDefinition clustermanagers.operator.OCM.io", "Namespace OCM", "ServiceAccount OCM/cluster-manager",
 		"Secret OCM/OCM-image-pull-credentials", "ClusterRole cluster-manager", "ClusterRoleBinding cluster-manager", "Deployment OCM/cluster-manager",
 		"ClusterRole OCM:bootstrap", "ServiceAccount OCM/agent-registration-bootstrap", "ClusterRoleBinding OCM:bootstrap:agent-registration",
-		"ClusterManager cluster-manager", "CustomResourceDefinition multiclusters.precast.run", "Namespace fleet", "MultiCluster fleet/fleet",
-		"Role fleet/precast-agent:unjoin:west", "RoleBinding fleet/precast-agent:unjoin:west",
-	}, out.on(""))
+		"ClusterManager cluster-manager", "Role fleet/precast-agent:unjoin:west", "RoleBinding fleet/precast-agent:unjoin:west",
+	}, ofEveryFleet...), out.on(""))
 	assert.ElementsMatch(t, []string{
 		"CustomResourceDefinition klusterlets.operator.OCM.io", "Namespace OCM", "Namespace OCM-agent", "ServiceAccount OCM/klusterlet",
 		"Secret OCM/OCM-image-pull-credentials", "ClusterRole klusterlet", "ClusterRoleBinding klusterlet", "Deployment OCM/klusterlet", "Klusterlet klusterlet",
@@ -166,8 +174,7 @@ bootstrapKubeConfigs: {}`)
 }
 
 func TestAnExistingHubGetsNoInstall(t *testing.T) {
-	assert.ElementsMatch(t, []string{"CustomResourceDefinition multiclusters.precast.run", "Namespace fleet", "MultiCluster fleet/fleet"},
-		render(t, project(), "hub: {existing: true}").on(""))
+	assert.ElementsMatch(t, ofEveryFleet, render(t, project(), "hub: {existing: true}").on(""))
 }
 
 func TestTheAgentsImagesAreMirrored(t *testing.T) {
@@ -179,11 +186,18 @@ func TestTheAgentsImagesAreMirrored(t *testing.T) {
 }
 
 func TestTheAgentReadsOnlyNamedSecretsAndCannotEscalate(t *testing.T) {
-	feature := generate(t, project(), "hub: {apiServer: 'https://hub.example.com', clusterManager: {useBootstrapToken: true}}, "+
-		"spokes: [{name: hub, kubeconfig: {inCluster: true}}, {name: west, kubeconfig: "+secret("west")+"}]").Agent[0]
+	objects := generate(t, project(), "hub: {apiServer: 'https://hub.example.com', clusterManager: {useBootstrapToken: true}}, "+
+		"spokes: [{name: hub, kubeconfig: {inCluster: true}}, {name: west, kubeconfig: "+secret("west")+"}]").Objects
+	granted := map[string][]rbacv1.PolicyRule{}
+	for _, o := range objects {
+		if role, ok := o.Object.(*rbacv1.Role); ok {
+			granted[role.Namespace] = append(granted[role.Namespace], role.Rules...)
+		} else if role, ok := o.Object.(*rbacv1.ClusterRole); ok && strings.HasPrefix(role.Name, "precast-agent") {
+			granted["*"] = append(granted["*"], role.Rules...)
+		}
+	}
 	var readable []string
-	feature.Rules["*"] = feature.ClusterRules
-	for namespace, rules := range feature.Rules {
+	for namespace, rules := range granted {
 		for _, rule := range rules {
 			for _, verb := range rule.Verbs {
 				assert.NotContains(t, []string{"*", "escalate", "bind", "impersonate"}, verb)
@@ -194,6 +208,6 @@ func TestTheAgentReadsOnlyNamedSecretsAndCannotEscalate(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, []string{
-		"fleet/west", "open-cluster-management-agent/bootstrap-hub-kubeconfig", "open-cluster-management-agent/hub-kubeconfig-secret",
+		"fleet/west", "fleet/west", "*/bootstrap-hub-kubeconfig", "open-cluster-management-agent/bootstrap-hub-kubeconfig", "open-cluster-management-agent/hub-kubeconfig-secret",
 	}, readable)
 }

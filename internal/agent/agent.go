@@ -9,12 +9,14 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -44,6 +46,13 @@ type Feature interface {
 	Setup(mgr manager.Manager, routes *http.ServeMux) error
 }
 
+// Resumable is a feature that has to clean up after its inputs, when a render no longer names it.
+type Resumable interface {
+	Feature
+	// Unfinished reports whether the cluster still holds work for the feature.
+	Unfinished(ctx context.Context, config *rest.Config) (bool, error)
+}
+
 // Main runs the agent until ctx ends, and returns its exit code: 0 after a
 // clean shutdown, 1 on failure and 2 for a wrong command line.
 func Main(ctx context.Context, args []string, stderr io.Writer, available ...Feature) int {
@@ -71,6 +80,10 @@ func run(ctx context.Context, opts *options) error {
 	if err != nil {
 		return err
 	}
+	resumed, err := unfinished(ctx, config, opts.resumable)
+	if err != nil {
+		return err
+	}
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:                        runtime.NewScheme(),
 		Cache:                         cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
@@ -88,7 +101,7 @@ func run(ctx context.Context, opts *options) error {
 	}
 
 	routes := baseRoutes(ctx, mgr)
-	for _, feature := range opts.features {
+	for _, feature := range slices.Concat(opts.features, resumed) {
 		if err := feature.Setup(mgr, routes); err != nil {
 			return fmt.Errorf("setting up the %s feature: %w", feature.Name(), err)
 		}
@@ -98,6 +111,21 @@ func run(ctx context.Context, opts *options) error {
 		return fmt.Errorf("adding the HTTP server: %w", err)
 	}
 	return mgr.Start(ctx)
+}
+
+// unfinished fails if it cannot tell, since an agent that went on would never ask again.
+func unfinished(ctx context.Context, config *rest.Config, candidates []Resumable) ([]Feature, error) {
+	var features []Feature
+	for _, feature := range candidates {
+		switch found, err := feature.Unfinished(ctx, config); {
+		case err != nil:
+			return nil, fmt.Errorf("looking for unfinished work of the %s feature: %w", feature.Name(), err)
+		case found:
+			log.Log.Info("Resuming a feature that has unfinished work", "feature", feature.Name())
+			features = append(features, feature)
+		}
+	}
+	return features, nil
 }
 
 func baseRoutes(running context.Context, mgr manager.Manager) *http.ServeMux {

@@ -2,12 +2,14 @@ package agent
 
 import (
 	"bytes"
+	"context"
 	"net/http"
 	"testing"
 
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
@@ -21,6 +23,33 @@ func TestOnlyNamedFeaturesStart(t *testing.T) {
 	opts, err := parseOptions([]string{"--features=c,a", "--features=a"}, nil, []Feature{idle("a"), idle("b"), idle("c")})
 	require.NoError(t, err)
 	assert.Equal(t, []Feature{idle("a"), idle("c")}, opts.features)
+}
+
+type leftover struct {
+	idle
+	found bool
+	err   error
+}
+
+func (f leftover) Unfinished(context.Context, *rest.Config) (bool, error) { return f.found, f.err }
+
+func TestOnlyUnfinishedFeaturesResume(t *testing.T) {
+	named, due, done := leftover{idle: "a", found: true}, leftover{idle: "b", found: true}, leftover{idle: "c"}
+	resumed := func(other Feature, args ...string) ([]Feature, error) {
+		opts, err := parseOptions(append(args, "--features=a"), nil, []Feature{named, due, done, other})
+		require.NoError(t, err)
+		return unfinished(t.Context(), nil, opts.resumable)
+	}
+	features, err := resumed(idle("d"), "--resume")
+	require.NoError(t, err)
+	assert.Equal(t, []Feature{due}, features)
+
+	features, err = resumed(idle("d"))
+	require.NoError(t, err)
+	assert.Empty(t, features, "an agent on a workstation must not take over a hub's fleets")
+
+	_, err = resumed(leftover{idle: "d", err: assert.AnError}, "--resume")
+	assert.ErrorIs(t, err, assert.AnError)
 }
 
 func TestBadCommandLines(t *testing.T) {

@@ -16,7 +16,9 @@ import (
 )
 
 type options struct {
-	features    []Feature
+	features []Feature
+	// resumable holds the other features that start if they have unfinished work.
+	resumable   []Resumable
 	kubeconfig  string
 	listen      string
 	namespace   string
@@ -34,6 +36,7 @@ func parseOptions(args []string, usage io.Writer, available []Feature) (*options
 	}
 	opts := &options{}
 	flags.StringSliceVar(&wanted, "features", nil, "features to start: "+strings.Join(known, ", "))
+	resume := flags.Bool("resume", false, "also start any other feature that the cluster still has work for")
 	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", "kubeconfig for running outside a pod (default $KUBECONFIG)")
 	flags.StringVar(&opts.listen, "listen", fmt.Sprintf(":%d", install.Port), "address for health, metrics and the features' routes")
 	flags.StringVar(&opts.namespace, "namespace", install.Namespace, "namespace of the leader election's Lease")
@@ -57,6 +60,11 @@ func parseOptions(args []string, usage io.Writer, available []Feature) (*options
 			return nil, fmt.Errorf("unknown feature %q; this agent has: %s", name, strings.Join(known, ", "))
 		}
 		opts.features = append(opts.features, available[i])
+	}
+	for _, feature := range available {
+		if other, ok := feature.(Resumable); ok && *resume && !slices.Contains(wanted, feature.Name()) {
+			opts.resumable = append(opts.resumable, other)
+		}
 	}
 	return opts, nil
 }

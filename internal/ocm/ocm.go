@@ -47,6 +47,9 @@ const (
 	ByAgent        = "precast-agent"
 )
 
+// Feature is the name of the agent's feature that runs fleets.
+const Feature = "multicluster"
+
 // Object is a Kubernetes object with its apiVersion and kind set.
 type Object interface {
 	runtime.Object

@@ -76,13 +76,3 @@ func ControlPlaneRefs(plane *v1alpha1.ControlPlane) []Ref {
 		{"source.toolkit.fluxcd.io/v1", "HelmRepository", plane.Name, plane.Name},
 	}
 }
-
-// UnjoinGrant names the role and the binding that let the agent reach a spoke
-// after it has left the spec, when the agent's own role no longer covers it.
-func UnjoinGrant(spoke string, kubeconfig *v1alpha1.Kubeconfig) (role, binding Ref) {
-	name := "precast-agent:unjoin:" + spoke
-	if secret := kubeconfig.SecretReference; secret != nil {
-		return Ref{rbacVersion, "Role", secret.Namespace, name}, Ref{rbacVersion, "RoleBinding", secret.Namespace, name}
-	}
-	return Ref{rbacVersion, "ClusterRole", "", name}, Ref{rbacVersion, "ClusterRoleBinding", "", name}
-}

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -53,7 +55,7 @@ type Feature struct {
 
 // Name returns the feature's name on the command line.
 func (*Feature) Name() string {
-	return "multicluster"
+	return ocm.Feature
 }
 
 // AddFlags declares the feature's flags.
@@ -63,6 +65,22 @@ func (f *Feature) AddFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.resync, "resync", time.Minute, "how often to check a settled spoke, and the longest wait before a retry")
 	flags.DurationVar(&f.requestTimeout, "request-timeout", 20*time.Second, "how long to wait for an answer from a hub or a spoke")
 	flags.DurationVar(&f.tokenLifetime, "token-lifetime", bootstrap.DefaultLifetime, "how long a spoke's token lasts; a ServiceAccount's lasts at least 10m")
+}
+
+// Unfinished reports whether a MultiCluster still waits for the agent's cleanup.
+func (f *Feature) Unfinished(ctx context.Context, config *rest.Config) (bool, error) {
+	own, err := connect.New(config)
+	if err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, f.requestTimeout)
+	defer cancel()
+	fleets, err := own.Metadata(ctx, connect.Fleets)
+	// An agent that has never had a fleet may not look for one.
+	if apierrors.IsForbidden(err) {
+		return false, nil
+	}
+	return slices.ContainsFunc(fleets, func(fleet metav1.PartialObjectMetadata) bool { return slices.Contains(fleet.Finalizers, finalizer) }), err
 }
 
 // operator is what the two controllers share.

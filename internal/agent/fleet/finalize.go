@@ -1,12 +1,12 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 
 	operatorv1 "open-cluster-management.io/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
@@ -18,23 +18,34 @@ import (
 
 const orphanAdvice = "set spec.removalPolicy to Orphan to leave the hub running"
 
-// finalize lets a deleted fleet go once its spokes, and then its hub, are removed.
+// finalize lets a deleted fleet go once its spokes, then its hub, and then the agent's access to them are removed.
 func (s *session) finalize(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *hubState) error {
+	// Once the access is gone, only the status can tell that the rest is.
+	if !ledger.IsCleanedUp(&fleet.Status) {
+		if err := s.cleanUp(ctx, fleet, hub); err != nil {
+			return err
+		}
+	}
+	if err := dropFleetGrant(ctx, s.dialer.Own, fleet); err != nil {
+		return err
+	}
+	return s.editFinalizers(ctx, s.ledger.Fleet(), controllerutil.RemoveFinalizer)
+}
+
+// cleanUp returns nil once the status says that nothing is left to remove.
+func (s *session) cleanUp(ctx context.Context, fleet *v1alpha1.MultiCluster, hub *hubState) error {
 	why := spokesLeft(fleet)
 	if why == nil {
 		why = s.removeHub(ctx, fleet, hub)
 	}
-	if why == nil {
-		log.FromContext(ctx).Info("The fleet has been cleaned up")
-		return s.editFinalizers(ctx, fleet, controllerutil.RemoveFinalizer)
+	condition := ledger.CleanedUp()
+	if why != nil {
+		condition = ledger.Cleanup(why)
 	}
-	if err := s.ledger.Update(ctx, func(fresh *v1alpha1.MultiCluster) error {
-		ledger.SetCondition(&fresh.Status, ledger.Cleanup(why), fleet.Generation)
+	return cmp.Or(s.ledger.Update(ctx, func(fresh *v1alpha1.MultiCluster) error {
+		ledger.SetCondition(&fresh.Status, condition, fleet.Generation)
 		return nil
-	}); err != nil {
-		return err
-	}
-	return why
+	}), why)
 }
 
 func spokesLeft(fleet *v1alpha1.MultiCluster) error {

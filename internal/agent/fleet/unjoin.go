@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -148,31 +146,6 @@ func (v *visit) awaitDeletion(ctx context.Context, cluster *connect.Cluster, obj
 		return v.blocked("%s, and has not finished", step)
 	}
 	return cmp.Or(err, cause.New(cause.Removing, "%s", step))
-}
-
-// dropGrant deletes the role that was rendered for this removal. Neither it nor
-// its binding can be deleted after the other, so the garbage collector takes the binding.
-func (v *visit) dropGrant(ctx context.Context) error {
-	if v.record.Kubeconfig == nil || v.spec != nil {
-		return nil
-	}
-	own := v.dialer.Own
-	roleRef, bindingRef := ocm.UnjoinGrant(v.name, v.record.Kubeconfig)
-	role := roleRef.Object()
-	err := own.Get(ctx, client.ObjectKeyFromObject(role), role)
-	if err == nil {
-		patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[{"apiVersion":%q,"kind":%q,"name":%q,"uid":%q}]}}`,
-			roleRef.APIVersion, roleRef.Kind, roleRef.Name, role.GetUID())
-		// Some clusters let only those who may delete an object give it an owner. The binding then stays, and grants nothing.
-		if err = own.Patch(ctx, bindingRef.Object(), client.RawPatch(types.MergePatchType, patch)); err == nil || apierrors.IsForbidden(err) {
-			err = own.Remove(ctx, role)
-		}
-	}
-	// Without the role, the agent may not even look for it.
-	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("giving up the access to the spoke: %w", err)
-	}
-	return nil
 }
 
 func (v *visit) forced() bool {

@@ -7,47 +7,27 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:hub
 rules:
 - apiGroups:
-  - rbac.authorization.k8s.io
+  - ""
   resourceNames:
-  - precast-agent:unjoin:hub
+  - open-cluster-management
   resources:
-  - clusterroles
+  - namespaces
   verbs:
-  - get
   - delete
 - apiGroups:
-  - rbac.authorization.k8s.io
+  - ""
   resourceNames:
-  - precast-agent:unjoin:hub
+  - open-cluster-management
+  - open-cluster-management-agent
   resources:
-  - clusterrolebindings
+  - namespaces
   verbs:
-  - patch
-- apiGroups:
-  - operator.open-cluster-management.io
-  resources:
-  - klusterlets
-  verbs:
-  - list
-- apiGroups:
-  - operator.open-cluster-management.io
-  resourceNames:
-  - klusterlet
-  resources:
-  - klusterlets
-  verbs:
-  - get
-  - patch
   - delete
-- apiGroups:
-  - work.open-cluster-management.io
-  resources:
-  - appliedmanifestworks
-  verbs:
-  - list
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -59,13 +39,29 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
-  - open-cluster-management-agent
-  - open-cluster-management
+  - open-cluster-management-image-pull-credentials
   resources:
-  - namespaces
+  - secrets
   verbs:
-  - get
   - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - klusterlet
+  resources:
+  - serviceaccounts
+  verbs:
+  - delete
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - klusterlets.operator.open-cluster-management.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - delete
+  - get
 - apiGroups:
   - apps
   resourceNames:
@@ -82,8 +78,24 @@ rules:
   resources:
   - deployments
   verbs:
-  - get
   - delete
+  - get
+- apiGroups:
+  - operator.open-cluster-management.io
+  resources:
+  - klusterlets
+  verbs:
+  - list
+- apiGroups:
+  - operator.open-cluster-management.io
+  resourceNames:
+  - klusterlet
+  resources:
+  - klusterlets
+  verbs:
+  - delete
+  - get
+  - patch
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -91,8 +103,16 @@ rules:
   resources:
   - clusterrolebindings
   verbs:
-  - get
   - delete
+  - get
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - precast-agent:unjoin:hub
+  resources:
+  - clusterrolebindings
+  verbs:
+  - patch
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -100,39 +120,20 @@ rules:
   resources:
   - clusterroles
   verbs:
+  - delete
   - get
-  - delete
 - apiGroups:
-  - ""
+  - rbac.authorization.k8s.io
   resourceNames:
-  - klusterlet
+  - precast-agent:unjoin:hub
   resources:
-  - serviceaccounts
+  - clusterroles
   verbs:
+  - delete
   - get
-  - delete
 - apiGroups:
-  - apiextensions.k8s.io
-  resourceNames:
-  - klusterlets.operator.open-cluster-management.io
+  - work.open-cluster-management.io
   resources:
-  - customresourcedefinitions
+  - appliedmanifestworks
   verbs:
-  - get
-  - delete
-- apiGroups:
-  - ""
-  resourceNames:
-  - open-cluster-management-image-pull-credentials
-  resources:
-  - secrets
-  verbs:
-  - delete
-- apiGroups:
-  - ""
-  resourceNames:
-  - open-cluster-management
-  resources:
-  - namespaces
-  verbs:
-  - delete
+  - list

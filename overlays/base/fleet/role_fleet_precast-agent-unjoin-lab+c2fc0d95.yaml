@@ -7,18 +7,18 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:lab
   namespace: fleet
 rules:
 - apiGroups:
-  - rbac.authorization.k8s.io
+  - ""
   resourceNames:
-  - precast-agent:unjoin:lab
+  - lab-kubeconfig
   resources:
-  - roles
+  - secrets
   verbs:
   - get
-  - delete
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -28,10 +28,11 @@ rules:
   verbs:
   - patch
 - apiGroups:
-  - ""
+  - rbac.authorization.k8s.io
   resourceNames:
-  - lab-kubeconfig
+  - precast-agent:unjoin:lab
   resources:
-  - secrets
+  - roles
   verbs:
+  - delete
   - get

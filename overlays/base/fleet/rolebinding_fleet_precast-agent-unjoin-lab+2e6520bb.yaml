@@ -7,6 +7,7 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: precast
+    app.kubernetes.io/name: precast-agent
   name: precast-agent:unjoin:lab
   namespace: fleet
 roleRef:

@@ -10,6 +10,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +35,9 @@ var (
 	AppliedManifestWorks = schema.FromAPIVersionAndKind(ocm.WorkGroup+"/v1", "AppliedManifestWork")
 	AddOns               = schema.FromAPIVersionAndKind(ocm.AddOnGroup+"/v1alpha1", "ManagedClusterAddOn")
 	SigningRequests      = certificatesv1.SchemeGroupVersion.WithKind("CertificateSigningRequest")
+	Roles                = rbacv1.SchemeGroupVersion.WithKind("Role")
+	RoleBindings         = rbacv1.SchemeGroupVersion.WithKind("RoleBinding")
+	Fleets               = v1alpha1.GroupVersion.WithKind(v1alpha1.Kind)
 )
 
 var scheme = sync.OnceValue(func() *runtime.Scheme {
@@ -56,15 +60,14 @@ var mapper = sync.OnceValue(func() meta.RESTMapper {
 	for _, kind := range []schema.GroupVersionKind{ClusterManagers, Klusterlets, ManagedClusters, AppliedManifestWorks, SigningRequests} {
 		m.Add(kind, meta.RESTScopeRoot)
 	}
-	m.Add(ManifestWorks, meta.RESTScopeNamespace)
-	m.Add(AddOns, meta.RESTScopeNamespace)
+	for _, kind := range []schema.GroupVersionKind{ManifestWorks, AddOns, Roles, RoleBindings, Fleets} {
+		m.Add(kind, meta.RESTScopeNamespace)
+	}
 	add(meta.RESTScopeRoot, "v1", "Namespace")
 	add(meta.RESTScopeRoot, "apiextensions.k8s.io/v1", "CustomResourceDefinition")
 	add(meta.RESTScopeRoot, "rbac.authorization.k8s.io/v1", "ClusterRole", "ClusterRoleBinding")
-	add(meta.RESTScopeNamespace, "rbac.authorization.k8s.io/v1", "Role", "RoleBinding")
 	add(meta.RESTScopeNamespace, "v1", "ConfigMap", "Secret", "ServiceAccount")
 	add(meta.RESTScopeNamespace, "apps/v1", "Deployment")
-	add(meta.RESTScopeNamespace, v1alpha1.GroupVersion.String(), v1alpha1.Kind)
 	for _, tool := range []string{"argocd", "flux"} {
 		for _, ref := range ocm.ControlPlaneRefs(&v1alpha1.ControlPlane{InstalledBy: tool}) {
 			add(meta.RESTScopeNamespace, ref.APIVersion, ref.Kind)

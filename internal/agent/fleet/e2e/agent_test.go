@@ -25,6 +25,7 @@ import (
 
 	"github.com/precast-run/precast/internal/agent"
 	"github.com/precast-run/precast/internal/agent/fleet"
+	"github.com/precast-run/precast/internal/agent/maas"
 )
 
 const (
@@ -42,7 +43,7 @@ func TestMain(m *testing.M) {
 		earlier, _ := os.ReadFile(file)
 		clientmetrics.RequestLatency = &killer{file: file, earlier: strings.Fields(string(earlier))}
 	}
-	os.Exit(agent.Main(signals.SetupSignalHandler(), os.Args[1:], os.Stderr, &fleet.Feature{}))
+	os.Exit(agent.Main(signals.SetupSignalHandler(), os.Args[1:], os.Stderr, &fleet.Feature{}, &maas.Feature{}))
 }
 
 // killer kills the agent right after its first write that is not a repeat of

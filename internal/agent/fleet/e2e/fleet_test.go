@@ -25,6 +25,7 @@ func TestFleet(t *testing.T) {
 		{"what is not its own", notItsOwn},
 		{"another tool's hub", anotherToolsHub},
 		{"killed after each step", killedAfterEachStep},
+		{"leaving Git while MaaS stays", leavingGit},
 		{"leader election", leaderElection},
 		{"hub behind a kubeconfig", hubBehindKubeconfig},
 		{"singleton control plane", singletonControlPlane},

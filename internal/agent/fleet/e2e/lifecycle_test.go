@@ -285,6 +285,39 @@ func leaderElection(s *scenario) {
 	assert.True(t, leads(t, standby))
 }
 
+// leavingGit has a render with only MaaS replace the agent before the fleet is pruned.
+func leavingGit(s *scenario) {
+	t := s.t
+	resumed := func() bool {
+		return s.agent.metric(t, "controller_runtime_max_concurrent_reconciles", `controller="spoke"`) > 0
+	}
+	s.deploy(west)
+	s.startAgent()
+	s.awaitRunning("west")
+	s.stopAgent()
+	grant := ocm.FleetGrant(s.fleet(t))
+
+	s.renderInput("{apiVersion: precast.run/v1alpha1, kind: MaaSEndpoint, metadata: {name: maas, namespace: fleet}, spec: {}}")
+	s.sync("hub", s.hub)
+	s.startAgent()
+	require.Contains(t, s.agent.cmd.Args, "--features=maas")
+	s.prune()
+	assert.True(t, resumed())
+	s.assertUnjoined("west", s.west)
+	s.assertGone(s.hub, hubRefs...)
+	namespaced := ocm.Grant{Namespace: "fleet", Name: grant.Name}
+	s.assertGone(s.hub, grant.Role(), namespaced.Role(), namespaced.Binding())
+
+	// The next agent has nothing to resume, whether or not it may look.
+	for range 2 {
+		s.stopAgent()
+		s.startAgent()
+		s.eventually(func(c *assert.CollectT) { assert.Positive(c, s.agent.metric(c, "precast_maas_lookups_total")) })
+		assert.False(t, resumed())
+		require.NoError(t, s.hub.Remove(t.Context(), ocm.FeatureGrant().Role().Object()))
+	}
+}
+
 // thingsThatStay leaves operators behind, so it is the last scenario.
 func thingsThatStay(s *scenario) {
 	require.NoError(s.t, s.hub.Create(s.t.Context(), ocm.NewNamespace("team")))

@@ -41,7 +41,7 @@ kind: Project
 metadata: {name: test}
 spec:
   agent: {image: "registry.example.com/precast-agent:0.1.0"}
-  clusters: [{name: hub}, {name: east}]
+  clusters: [{name: hub, platform: openshift}, {name: east}]
   apps: [{name: fleet, inputs: [fleet.yaml], clusters: {names: [hub]}}]
 `
 	east = "{name: east, " + viaEast + "}"
@@ -155,8 +155,13 @@ func (s *scenario) putKubeconfig(name string, config *clientcmdapi.Config) {
 // render renders the project with these spokes.
 func (s *scenario) render(spokes ...string) {
 	s.t.Helper()
-	input := fmt.Sprintf("apiVersion: precast.run/v1alpha1\nkind: MultiCluster\nmetadata: {name: fleet, namespace: fleet}\n"+
-		"spec: {hub: {apiServer: %q, %s}, spokes: [%s], %s}\n", s.apiServer, s.hubSpec, strings.Join(spokes, ", "), s.moreSpec)
+	s.renderInput(fmt.Sprintf("apiVersion: precast.run/v1alpha1\nkind: MultiCluster\nmetadata: {name: fleet, namespace: fleet}\n"+
+		"spec: {hub: {apiServer: %q, %s}, spokes: [%s], %s}\n", s.apiServer, s.hubSpec, strings.Join(spokes, ", "), s.moreSpec))
+}
+
+// renderInput renders the project with this input on the hub.
+func (s *scenario) renderInput(input string) {
+	s.t.Helper()
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "precast.yaml"), []byte(projectFile+s.moreProject), 0o600))
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "fleet.yaml"), []byte(input), 0o600))
 	result, err := pipeline.Run(s.t.Context(), pipeline.Options{Dir: s.dir})

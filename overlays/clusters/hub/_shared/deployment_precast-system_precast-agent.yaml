@@ -23,6 +23,7 @@ spec:
       containers:
       - args:
         - --features=multicluster
+        - --resume
         env:
         - name: GOMEMLIMIT
           value: 96MiB

@@ -23,6 +23,7 @@ spec:
       containers:
       - args:
         - --features=maas
+        - --resume
         - --maas-endpoint={"namespace":"ai","name":"maas","env":"MAAS_URL","origin":true,"deployments":["chat"]}
         env:
         - name: GOMEMLIMIT
