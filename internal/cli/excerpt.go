@@ -2,41 +2,17 @@ package cli
 
 import (
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/redact"
 )
 
-var (
-	secretKind = regexp.MustCompile(`\bkind"?:\s*["']?Secret\b`)
-	secretData = regexp.MustCompile(`\b(?:data|stringData)"?:`)
-	// harmlessLine matches the lines of a Secret that hold none of its data.
-	harmlessLine = regexp.MustCompile(`^(?:(?:apiVersion|kind|type|metadata|data|stringData):[^{]*|  name(?:space)?: [-.a-z0-9]+)$`)
-)
-
-// remember keeps a file's lines for excerpts, less those that may hold a Secret's data: findings end up in CI logs.
+// remember keeps a file's lines for the excerpts of findings.
 func (e *environment) remember(name string, data []byte) {
 	if e.lines == nil {
 		e.lines = map[string][]string{}
 	}
-	var lines []string
-	for _, doc := range strings.SplitAfter(string(document.Normalize(data)), "\n---") {
-		own := strings.Split(doc, "\n")
-		if secretKind.MatchString(doc) && secretData.MatchString(doc) {
-			for i, line := range own {
-				if !harmlessLine.MatchString(line) {
-					own[i] = ""
-				}
-			}
-		}
-		// A document starts in the middle of its separator's line.
-		if len(lines) > 0 {
-			lines[len(lines)-1], own = lines[len(lines)-1]+own[0], own[1:]
-		}
-		lines = append(lines, own...)
-	}
-	e.lines[name] = lines
+	e.lines[name] = redact.Lines(string(document.Normalize(data)))
 }
 
 func (e *environment) sourceLine(name string, line int) (string, bool) {

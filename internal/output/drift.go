@@ -1,12 +1,10 @@
 package output
 
 import (
-	"regexp"
-	"strings"
-
 	udiff "github.com/aymanbagabas/go-udiff"
 
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/redact"
 )
 
 // Finding reports the change as drift, at the first line that differs.
@@ -44,29 +42,6 @@ func (c Change) Diff() string {
 	case Stale:
 		to = "/dev/null"
 	}
-	old, rendered := c.texts()
-	return udiff.Unified(from, to, hideSecrets(old, old), hideSecrets(rendered, old))
-}
-
-// secretKind matches a Secret, and a kustomization's patch of one.
-var secretKind = regexp.MustCompile(`(?m)^\s*kind: Secret$`)
-
-// hideSecrets replaces each document that concerns a Secret with a line that says whether the old text has it too.
-func hideSecrets(text, old string) string {
-	const separator = "---\n"
-	documents := strings.SplitAfter(text, "\n"+separator)
-	for i, doc := range documents {
-		if !secretKind.MatchString(doc) {
-			continue
-		}
-		body, isFollowed := strings.CutSuffix(doc, separator)
-		documents[i] = "# A Secret, which is not shown.\n"
-		if !strings.Contains(old, body) {
-			documents[i] = "# A new or changed Secret, which is not shown.\n"
-		}
-		if isFollowed {
-			documents[i] += separator
-		}
-	}
-	return strings.Join(documents, "")
+	old, rendered := redact.Pair(c.texts())
+	return udiff.Unified(from, to, old, rendered)
 }
