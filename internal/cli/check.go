@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/precast-run/precast/internal/finding"
@@ -52,7 +50,7 @@ func check(cmd *cobra.Command, env *environment, fleet *fleetFlags, format strin
 	}
 	if format == "" || format == formatText {
 		for _, d := range drifts {
-			if _, err := io.WriteString(env.stdout, d.Diff); err != nil {
+			if err := printLines(env.stdout, d.Diff); err != nil {
 				return err
 			}
 		}

@@ -111,7 +111,7 @@ func (f *diffFlags) print(env *environment, d *pipeline.Difference) error {
 	case d.Report != nil:
 		text = d.Report.Text(wantsColor(env.stdout))
 	}
-	if _, err := io.WriteString(env.stdout, text); err != nil {
+	if _, err := io.WriteString(prose{env.stdout}, text); err != nil {
 		return err
 	}
 	return verdict

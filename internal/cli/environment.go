@@ -5,12 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/input"
 )
 
@@ -55,16 +51,5 @@ func (e *environment) readFile(name string) (input.File, error) {
 
 // progress writes a message to standard error, whose own failure cannot be reported.
 func (e *environment) progress(format string, args ...any) {
-	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		_, _ = fmt.Fprintln(e.stderr, finding.Printable(strings.TrimSuffix(line, "\n")))
-	}
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-func wantsColor(w io.Writer) bool {
-	return isTerminal(w) && os.Getenv("NO_COLOR") == ""
+	_ = printLines(e.stderr, fmt.Sprintf(format, args...))
 }

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/precast-run/precast/internal/krm"
 )
@@ -28,7 +26,7 @@ kubernetes, domain, agentImage, lock and distribution.NAME.`,
 }
 
 func runFunction(cmd *cobra.Command, env *environment) error {
-	if file, ok := env.stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if _, isTerminal := terminalFD(env.stdin); isTerminal {
 		return errors.New("fn reads a ResourceList from standard input: let kustomize or kpt run it. See `precast fn --help`")
 	}
 	file, err := env.readFile("-")

@@ -61,7 +61,7 @@ The exit code is 1 if any object is denied or invalid.`,
 			return err
 		}
 		err = env.reportWithResults(format.value, append(findings, report.Findings...), map[string]any{"results": report.Results},
-			func() error { return report.WriteText(env.stdout) })
+			func() error { return report.WriteText(prose{env.stdout}) })
 		if err == nil && (report.Refused() || env.strict && report.Warned()) {
 			return errFailed
 		}

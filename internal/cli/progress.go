@@ -24,7 +24,7 @@ type progressBar struct {
 }
 
 func newProgressBar(w io.Writer) *progressBar {
-	if !isTerminal(w) {
+	if !takesEscapes(w) {
 		return &progressBar{}
 	}
 	return &progressBar{terminal: w, nextDraw: time.Now().Add(progressDelay)}

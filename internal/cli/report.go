@@ -2,10 +2,8 @@ package cli
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,31 +22,6 @@ const (
 
 // ciFormats are the formats that CI systems read.
 var ciFormats = []string{formatSARIF, formatJUnit, formatGitHub}
-
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
-	}
-	c.value = value
-	return nil
-}
-
-// addChoice adds a flag whose value is empty until it is given.
-func addChoice(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
-	c := &choice{allowed: allowed}
-	cmd.Flags().VarP(c, name, shorthand, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
-	return c
-}
 
 // addFormat adds -o, with text, json and any more formats.
 func addFormat(cmd *cobra.Command, more ...string) *choice {
@@ -81,7 +54,7 @@ func (e *environment) report(format string, findings finding.List, more map[stri
 		if format == "" {
 			w = e.stderr
 		}
-		err = finding.Printer{Color: wantsColor(w), SourceLine: e.sourceLine}.Print(w, findings)
+		err = finding.Printer{Color: wantsColor(w), SourceLine: e.sourceLine}.Print(prose{w}, findings)
 	}
 	if err == nil && findings.HasErrors() {
 		return errFailed

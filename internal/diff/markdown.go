@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/report"
 )
 
 // Marker starts the Markdown, so that a script can find its own comment again.
@@ -97,7 +98,7 @@ func (r *Report) waiverList() string {
 
 // code and fenced hold all of a user's text, as Markdown, HTML and mentions mean nothing there.
 func code(text string) string {
-	text = shorten(finding.Printable(text), maxCodeWidth)
+	text = shorten(text, maxCodeWidth)
 	if !strings.Contains(text, "`") {
 		return "`" + text + "`"
 	}
@@ -111,7 +112,7 @@ func fenced(lines []string) string {
 	}
 	lines = slices.Clone(cut(lines, maxEntryLines))
 	for i, line := range lines {
-		lines[i] = shorten(finding.Printable(line), maxLineWidth)
+		lines[i] = shorten(line, maxLineWidth)
 	}
 	text := strings.Join(lines, "\n")
 	fence := fenceFor(text, "```")
@@ -126,8 +127,9 @@ func fenceFor(text, fence string) string {
 	return fence
 }
 
+// shorten also makes a line safe to print, which may lengthen it.
 func shorten(text string, limit int) string {
-	if len(text) <= limit {
+	if text = report.Inert(finding.Printable(text)); len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
