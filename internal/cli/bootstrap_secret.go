@@ -4,13 +4,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
 	"github.com/precast-run/precast/internal/invite"
-	"github.com/precast-run/precast/internal/kubeconfig"
 )
 
 func newBootstrapSecretCommand(env *environment) *cobra.Command {
@@ -26,10 +23,8 @@ The output is a credential: do not commit it.`,
   precast bootstrap-secret store-7 --kubeconfig hub.kubeconfig --install --lifetime 8h`,
 		Args: cobra.ExactArgs(1),
 	}
-	var connection kubeconfig.Flags
 	var req invite.Request
-	flags := cmd.Flags()
-	connection.Register(flags)
+	connect, flags := addConnectionFlags(cmd, env), cmd.Flags()
 	flags.StringVarP(&req.Namespace, "namespace", "n", "", "look for the MultiCluster only in `NS`")
 	flags.DurationVar(&req.Lifetime, "lifetime", bootstrap.DefaultLifetime, "how long the token lasts; a ServiceAccount's lasts at least 10m")
 	flags.BoolVar(&req.Install, "install", false, "also print the klusterlet's install, for a spoke that is not a cluster of the project")
@@ -39,14 +34,10 @@ The output is a credential: do not commit it.`,
 		if req.Spoke = args[0]; req.Lifetime <= 0 {
 			return errors.New("--lifetime must be above zero")
 		}
-		if connection.Path != "" {
-			connection.Path = env.path(connection.Path)
-		}
-		config, err := connection.Config()
+		config, err := connect()
 		if err != nil {
 			return err
 		}
-		log.SetLogger(logr.Discard())
 		invitation, err := invite.Issue(cmd.Context(), config, req)
 		if err != nil {
 			return err

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/precast-run/precast/internal/discover"
-	"github.com/precast-run/precast/internal/kubeconfig"
 	"github.com/precast-run/precast/internal/lockfile"
 	"github.com/precast-run/precast/internal/project"
 )
@@ -23,26 +23,21 @@ gives none, so a MaaSEndpoint needs no agent. Nothing in the cluster is changed.
 		Example:           "  precast discover us-1 --kubeconfig us-1.kubeconfig",
 		ValidArgsFunction: env.completeClusters,
 	}
-	var cluster kubeconfig.Flags
-	cluster.Register(cmd.Flags())
-	format := addFormat(cmd)
+	connect, format := addConnectionFlags(cmd, env), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return errors.New("name one of the project's clusters: precast " + cmd.Use)
 		}
-		if cluster.Path != "" {
-			cluster.Path = env.path(cluster.Path)
+		config, err := connect()
+		if err != nil {
+			return err
 		}
-		return runDiscover(cmd, env, args[0], cluster, format.value)
+		return runDiscover(cmd, env, args[0], config, format.value)
 	}
 	return cmd
 }
 
-func runDiscover(cmd *cobra.Command, env *environment, name string, cluster kubeconfig.Flags, format string) error {
-	config, err := cluster.Config()
-	if err != nil {
-		return err
-	}
+func runDiscover(cmd *cobra.Command, env *environment, name string, config *rest.Config, format string) error {
 	p, findings, err := project.Load(env.dir)
 	if err != nil {
 		return err

@@ -3,12 +3,9 @@ package cli
 import (
 	"errors"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/precast-run/precast/internal/kubeconfig"
 	"github.com/precast-run/precast/internal/status"
 )
 
@@ -22,20 +19,15 @@ else precast has put there. It changes nothing. The exit code is 1 if anything h
   precast status --kubeconfig fleet.kubeconfig --context eu-1 --namespace ai -o json`,
 		Args: cobra.NoArgs,
 	}
-	var connection kubeconfig.Flags
 	var cluster status.Cluster
-	connection.Register(cmd.Flags())
+	connect := addConnectionFlags(cmd, env)
 	cmd.Flags().StringVarP(&cluster.Namespace, "namespace", "n", "", "look only in `NS`, and not in all namespaces")
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if connection.Path != "" {
-			connection.Path = env.path(connection.Path)
-		}
-		config, err := connection.Config()
+		config, err := connect()
 		if err != nil {
 			return err
 		}
-		log.SetLogger(logr.Discard())
 		if cluster.Client, err = client.New(config, client.Options{}); err != nil {
 			return err
 		}
