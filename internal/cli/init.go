@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,9 +23,14 @@ No file is overwritten, and nothing is written outside the folder.`,
 		Example: `  precast init fleet
   precast init --kind llsd,MultiCluster --delivery argocd --repo-url https://git.example.com/fleet.git
   precast init --adopt manifests/chat --adopt manifests/search --namespace ai`,
-		Args: cobra.MaximumNArgs(1),
 	}
 	var options scaffold.Options
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 1 && len(options.Adopt) > 0 {
+			return errors.New("--adopt takes one path: repeat the flag for each")
+		}
+		return atMost(1)(cmd, args)
+	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Kinds, "kind", nil, "write a sample of `KIND`: "+strings.Join(scaffold.Kinds(), ", ")+" (default the first, unless --adopt is given)")
 	flags.StringArrayVar(&options.Adopt, "adopt", nil, "make an app of the file or folder at `PATH` in the project, and leave it as it is; may be repeated")

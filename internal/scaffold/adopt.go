@@ -50,8 +50,8 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 		}
 	}
 	names, findings := existing.Files(name, project.Search{Extensions: input.Extensions}, finding.Location{})
-	if len(findings) > 0 {
-		return fmt.Errorf("%s. %s", findings[0].Message, strings.TrimSuffix(findings[0].Resolution, "."))
+	if err := firstError(findings); err != nil {
+		return err
 	}
 	var files []input.File
 	for _, file := range names {
@@ -61,9 +61,15 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 		}
 		files = append(files, input.File{Name: file, Data: data})
 	}
-	a := &app{Name: numbered(appName(name), p.hasApp), Input: name}
+	a := &app{Name: numbered(appName(name), p.isAppName), Input: name}
 	// Mistakes in the files are for the first render to report.
-	resources, _ := input.Read(files)
+	resources, findings := input.Read(files)
+	for _, f := range findings {
+		if f.Rule == "input/kustomization" {
+			p.note("precast does not run %s, so its namespace and patches are lost. Adopt what `kustomize build` prints, or keep it and use `precast fn`.",
+				p.path(f.File))
+		}
+	}
 	for _, resource := range resources {
 		if kind := kinds.Lookup(resource.Text("apiVersion"), resource.Text("kind")); kind != nil {
 			chosen, _ := samplesOf([]string{kind.Name})
@@ -72,6 +78,7 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 			}
 		}
 	}
+	// Only now is it known which clusters the app goes to.
 	for _, resource := range resources {
 		if resource.Text("kind") == "Namespace" {
 			p.namespaces[namespace{resource.Text("metadata", "name"), a.OnHub}] = true

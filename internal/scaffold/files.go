@@ -1,61 +1,18 @@
 package scaffold
 
 import (
-	"bytes"
-	"embed"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"text/template"
 
-	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/project"
-	"github.com/precast-run/precast/internal/schema"
 )
-
-//go:embed templates
-var templates embed.FS
-
-// fill runs a template. They are part of the program, so a failure is a bug that any test shows.
-func fill(name string, data any) []byte {
-	t := template.New(filepath.Base(name)).Funcs(template.FuncMap{"scalar": scalar})
-	var content bytes.Buffer
-	if err := template.Must(t.ParseFS(templates, "templates/"+name)).Execute(&content, data); err != nil {
-		panic(fmt.Sprintf("the embedded template %s is broken: %v", name, err))
-	}
-	return content.Bytes()
-}
-
-var (
-	word     = regexp.MustCompile(`^[a-zA-Z][-\w./]*$`)
-	keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
-)
-
-// scalar writes text on one line, so that it stays text in a block and between brackets.
-func scalar(text string) string {
-	if word.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
-		return text
-	}
-	return strconv.Quote(text)
-}
-
-// checkProjectFile keeps a flag's value from making a project that does not load.
-func checkProjectFile(content []byte) error {
-	documents, findings := document.Parse(project.FileName, content)
-	if !findings.HasErrors() {
-		_, findings = schema.Of("#Project").Validate(documents[0], project.FileName)
-	}
-	if findings.HasErrors() {
-		return fmt.Errorf("%s. %s", findings[0].Message, strings.TrimSuffix(findings[0].Resolution, "."))
-	}
-	return nil
-}
 
 func (p *plan) path(name string) string {
 	return filepath.Join(p.dir, filepath.FromSlash(name))
@@ -75,36 +32,71 @@ func numbered(name string, taken func(string) bool) string {
 	return candidate
 }
 
-// write creates the files. A root keeps a symbolic link from leading them out of the folder.
+// write creates the files, and takes them back unless the project then loads.
 func (p *plan) write() (err error) {
-	if err := os.MkdirAll(p.dir, 0o755); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(p.dir)
-	if err != nil {
-		return err
-	}
+	// made holds the paths of what is new, parents first.
 	var made []string
 	defer func() {
 		for i := len(made) - 1; err != nil && i >= 0; i-- {
-			_ = root.Remove(made[i])
+			_ = os.Remove(made[i])
 		}
-		_ = root.Close()
 	}()
+	existing, missing := nearestFolder(p.dir)
+	for part := range strings.FieldsFuncSeq(missing, func(r rune) bool { return r == '/' }) {
+		existing = filepath.Join(existing, part)
+		if err := os.Mkdir(existing, 0o755); err != nil {
+			return fmt.Errorf("making the project's folder: %w", err)
+		}
+		made = append(made, existing)
+	}
+	inside, err := p.createFiles()
+	if made = append(made, inside...); err != nil {
+		return fmt.Errorf("writing the project: %w", err)
+	}
+	_, findings, err := project.Load(p.dir)
+	return errors.Join(err, firstError(findings))
+}
+
+// createFiles returns what it made, even after an error. A root keeps a symbolic link from leading out of the folder.
+func (p *plan) createFiles() (made []string, err error) {
+	root, err := os.OpenRoot(p.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {
 		for i, c := range name {
 			if c == '/' && root.Mkdir(name[:i], 0o755) == nil {
-				made = append(made, name[:i])
+				made = append(made, p.path(name[:i]))
 			}
 		}
 		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if err != nil {
-			return err
+			return made, err
 		}
-		made, p.Written = append(made, name), append(p.Written, p.path(name))
+		made, p.Written = append(made, p.path(name)), append(p.Written, p.path(name))
 		_, err = file.Write(p.files[name])
 		if err = errors.Join(err, file.Close()); err != nil {
-			return err
+			return made, err
+		}
+	}
+	return made, nil
+}
+
+// nearestFolder splits a path into the part that exists, and the rest with slashes.
+func nearestFolder(dir string) (existing, missing string) {
+	existing = filepath.Clean(dir)
+	for _, err := os.Stat(existing); err != nil && filepath.Dir(existing) != existing; _, err = os.Stat(existing) {
+		existing, missing = filepath.Dir(existing), path.Join(filepath.Base(existing), missing)
+	}
+	return existing, missing
+}
+
+// firstError words a finding for the command line, whose flags have no line to point at.
+func firstError(findings finding.List) error {
+	for _, f := range findings {
+		if f.Severity == finding.Error {
+			return fmt.Errorf("%s. %s", f.Message, strings.TrimSuffix(f.Resolution, "."))
 		}
 	}
 	return nil

@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -26,10 +24,7 @@ type repository struct {
 
 func inspect(ctx context.Context, dir string) repository {
 	// The folder may not exist yet, so Git is asked in the nearest one that does.
-	existing, missing := filepath.Clean(dir), ""
-	for _, err := os.Stat(existing); err != nil && filepath.Dir(existing) != existing; _, err = os.Stat(existing) {
-		existing, missing = filepath.Dir(existing), path.Join(filepath.Base(existing), missing)
-	}
+	existing, missing := nearestFolder(dir)
 	git := func(args ...string) (string, bool) {
 		out, err := exec.CommandContext(ctx, "git", append([]string{"-C", existing}, args...)...).Output()
 		return strings.TrimSuffix(string(out), "\n"), err == nil
@@ -40,12 +35,12 @@ func inspect(ctx context.Context, dir string) repository {
 	}
 	origin, _ := git("config", "--local", "remote.origin.url")
 	head, _ := git("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-	branch, _ := git("symbolic-ref", "--quiet", "--short", "HEAD")
-	// Any other branch that is checked out is likely the one that adds precast.
-	if branch != "master" {
-		branch = "main"
+	// The branch that is checked out comes last, as it is likely the one that adds precast.
+	usual, _ := git("for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads/main", "refs/heads/master")
+	current, _ := git("symbolic-ref", "--quiet", "--short", "HEAD")
+	return repository{
+		Subfolder: path.Join(prefix, missing), Revision: cmp.Or(strings.TrimPrefix(head, "origin/"), usual, current, "main"), origin: remoteURL(origin),
 	}
-	return repository{Subfolder: path.Join(prefix, missing), Revision: cmp.Or(strings.TrimPrefix(head, "origin/"), branch), origin: remoteURL(origin)}
 }
 
 var scpLike = regexp.MustCompile(`^([^/@:]+@[^/:]+):/?(.+)$`)

@@ -74,20 +74,18 @@ func Write(ctx context.Context, dir string, options Options) (*Result, error) {
 	if p.exists(project.FileName) {
 		return nil, fmt.Errorf("%s already exists: run `precast render` to render it", p.path(project.FileName))
 	}
-	// Other folders in overlays/ are in nobody's way.
-	if slices.ContainsFunc([]string{"overlays/base", "overlays/clusters", "overlays/delivery", "golden"}, p.exists) {
-		p.Output = numbered("rendered", p.exists)
-	}
-	for _, step := range []func() error{p.settle, p.adopt, p.addSamples, p.addProjectFile} {
+	for _, step := range []func() error{p.settle, p.adopt, p.addSamples} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
+	p.placeOutput()
+	p.addInput(project.FileName, "Project", fill("precast.yaml", p))
 	p.addSchemas()
 	p.addAttributes()
 	p.addWorkflow()
 	if err := p.write(); err != nil {
-		return nil, fmt.Errorf("writing the project: %w", err)
+		return nil, err
 	}
 	return &p.Result, nil
 }
@@ -143,7 +141,7 @@ func (p *plan) addSamples() error {
 }
 
 func (p *plan) addSampleApp(s sample) (*app, error) {
-	name := numbered(s.app, func(name string) bool { return p.exists("apps/"+name) || p.hasApp(name) })
+	name := numbered(s.app, func(name string) bool { return p.exists("apps/"+name) || p.isAppName(name) })
 	a := &app{Name: name, Input: "apps/" + name, OnHub: s.onHub}
 	for _, other := range p.Apps {
 		if project.Within(a.Input, other.Input) {
@@ -170,17 +168,21 @@ func (p *plan) addApp(a *app) {
 	p.Apps, p.Hub = append(p.Apps, a), p.Hub || a.OnHub
 }
 
-func (p *plan) hasApp(name string) bool {
-	return slices.ContainsFunc(p.Apps, func(a *app) bool { return a.Name == name })
+// isAppName reports whether a name is taken.
+func (p *plan) isAppName(name string) bool {
+	return slices.ContainsFunc(p.Apps, func(a *app) bool { return a.Name == name }) || name == project.SharedName
 }
 
 func (p *plan) addInput(name, kind string, content []byte) {
 	p.files[name] = append([]byte(editor.Modeline(name, editor.FileName(kind))+"\n"), content...)
 }
 
-func (p *plan) addProjectFile() error {
-	p.addInput(project.FileName, "Project", fill("precast.yaml", p))
-	return checkProjectFile(p.files[project.FileName])
+// placeOutput keeps the output clear of what is there. Other folders in overlays/ are in nobody's way.
+func (p *plan) placeOutput() {
+	if slices.ContainsFunc([]string{"overlays/base", "overlays/clusters", "overlays/delivery", "golden"}, p.exists) ||
+		slices.ContainsFunc(p.Apps, func(a *app) bool { return a.Input == "overlays" }) {
+		p.Output = numbered("rendered", p.exists)
+	}
 }
 
 func (p *plan) addSchemas() {

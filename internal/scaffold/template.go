@@ -1,0 +1,39 @@
+package scaffold
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// fill runs a template. They are part of the program, so a failure is a bug that any test shows.
+func fill(name string, data any) []byte {
+	t := template.New(filepath.Base(name)).Funcs(template.FuncMap{"scalar": scalar})
+	var content bytes.Buffer
+	if err := template.Must(t.ParseFS(templates, "templates/"+name)).Execute(&content, data); err != nil {
+		panic(fmt.Sprintf("the embedded template %s is broken: %v", name, err))
+	}
+	return content.Bytes()
+}
+
+var (
+	word     = regexp.MustCompile(`^[a-zA-Z][-\w./]*$`)
+	keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+)
+
+// scalar writes text on one line, so that it stays text in a block and between brackets.
+func scalar(text string) string {
+	if word.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
+		return text
+	}
+	return strconv.Quote(text)
+}
