@@ -13,13 +13,13 @@ func newExplainCommand(env *environment) *cobra.Command {
 		Use:   "explain [KIND[.FIELD]... | RULE]",
 		Short: "Describe a kind, a field or a finding's rule",
 		Long: `Print a field's type, default and meaning, or what a finding's rule means. A kind may be
-written in any case, and a path may be pasted from a finding. With no argument, list the
-kinds and the areas of rules.`,
+written in any case. The end of a path or a rule's name is enough if only one fits, so a
+path may be pasted from a finding. With no argument, list the kinds and the areas of rules.`,
 		Example: `  precast explain LlamaStackDistribution.spec.replicas
   precast explain project.spec.apps --recursive
   precast explain guardrail/floating-tag
   precast explain guardrail/`,
-		Args: cobra.MaximumNArgs(1),
+		Args: atMost(1),
 		ValidArgsFunction: func(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return explain.Complete(prefix), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 		},
@@ -42,11 +42,15 @@ kinds and the areas of rules.`,
 
 // explanation returns the answer as data and as text.
 func explanation(args []string, recursive bool) (value any, text string, err error) {
-	switch {
-	case len(args) == 0:
+	if len(args) == 0 {
 		return map[string]any{"kinds": explain.KindNames(), "rules": explain.AllRules()}, explain.Index(), nil
-	case explain.IsRule(args[0]):
-		rules, err := explain.Rules(args[0])
+	}
+	topic, err := explain.Resolve(args[0])
+	if err != nil {
+		return nil, "", err
+	}
+	if explain.IsRule(topic) {
+		rules, err := explain.Rules(topic)
 		for _, rule := range rules {
 			text += rule.Text()
 		}
@@ -56,6 +60,6 @@ func explanation(args []string, recursive bool) (value any, text string, err err
 	if recursive {
 		depth = -1
 	}
-	field, err := explain.Lookup(args[0], depth)
+	field, err := explain.Lookup(topic, depth)
 	return field, field.Text(), err
 }
