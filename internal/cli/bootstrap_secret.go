@@ -21,7 +21,7 @@ and accepts it. Each run replaces the spoke's earlier token.
 The output is a credential: do not commit it.`,
 		Example: `  precast bootstrap-secret store-7 --kubeconfig hub.kubeconfig
   precast bootstrap-secret store-7 --kubeconfig hub.kubeconfig --install --lifetime 8h`,
-		Args: cobra.ExactArgs(1),
+		Args: exactly(1),
 	}
 	var req invite.Request
 	connect, flags := addConnectionFlags(cmd, env), cmd.Flags()

@@ -18,7 +18,7 @@ In CI, pass --base: without it a pull request's changes are compared with themse
 		Example: `  precast check
   precast check --base origin/main -o json
   precast check --base origin/main -o sarif > precast.sarif`,
-		Args: cobra.NoArgs,
+		Args: atMost(0),
 	}
 	fleet, format := addFleetFlags(cmd, env), addFormat(cmd, ciFormats...)
 	fleet.ReadOnly = true

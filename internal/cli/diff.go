@@ -32,7 +32,7 @@ Differences alone do not fail the command, and policies are left to "precast che
 		Example: `  precast diff
   precast diff --base origin/main -o markdown
   precast diff --base origin/main --fail-on destructive --expect-only env=staging`,
-		Args: cobra.NoArgs,
+		Args: atMost(0),
 	}
 	flags := &diffFlags{fleet: addFleetFlags(cmd, env), format: addFormat(cmd, formatMarkdown)}
 	cmd.Flags().Lookup("base").Usage = "compare with the golden files at the Git `REF` (default HEAD)"

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -21,13 +20,11 @@ func newDiscoverCommand(env *environment) *cobra.Command {
 domain, and record them in precast.lock. Later renders use them wherever precast.yaml
 gives none, so a MaaSEndpoint needs no agent. Nothing in the cluster is changed.`,
 		Example:           "  precast discover us-1 --kubeconfig us-1.kubeconfig",
+		Args:              exactly(1),
 		ValidArgsFunction: env.completeClusters,
 	}
 	connect, format := addConnectionFlags(cmd, env), addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errors.New("name one of the project's clusters: precast " + cmd.Use)
-		}
 		config, err := connect()
 		if err != nil {
 			return err

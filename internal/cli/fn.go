@@ -20,7 +20,7 @@ The function's config is an optional ConfigMap. Its keys are namespace, platform
 kubernetes, domain, agentImage, lock and distribution.NAME.`,
 		Example: `  kpt fn eval --exec "precast fn" --output unwrap -- platform=openshift
   precast fn < resource-list.yaml`,
-		Args: cobra.NoArgs,
+		Args: atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return runFunction(cmd, env) },
 	}
 }

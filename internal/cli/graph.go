@@ -20,7 +20,7 @@ func newGraphCommand(env *environment) *cobra.Command {
 spokes of a hub. Past %d clusters, those with the same apps and hubs share a box.`, graph.GroupAbove),
 		Example: `  precast graph > fleet.mmd
   precast graph --all`,
-		Args: cobra.NoArgs,
+		Args: atMost(0),
 	}
 	all := cmd.Flags().Bool("all", false, "give every cluster a box of its own, however many there are")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

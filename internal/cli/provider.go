@@ -46,7 +46,7 @@ layout or a tarball.
 Without --distribution, whatever the image leaves to the server is a warning.`,
 		Example: `  precast provider check registry.example.com/ai/guard:1.0.0
   precast provider check guard.tar --distribution registry.example.com/ai/stack:0.7`,
-		Args: cobra.MinimumNArgs(1),
+		Args: atLeast(1),
 	}
 	f := &providerCheckFlags{format: addFormat(cmd)}
 	cmd.Flags().StringVar(&f.distribution, "distribution", "", "check against the Python and packages of a server's `IMAGE`")

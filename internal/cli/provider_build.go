@@ -33,7 +33,7 @@ DIR/dist or DIR. The image is checked, written, and its reference printed with i
 The same files on the same base give the same digest. The base only has to have cp.`,
 		Example: `  precast provider build . --tag registry.example.com/ai/guard:1.0.0 --push
   precast provider build . --tarball guard.tar --base ./busybox-layout`,
-		Args: cobra.ExactArgs(1),
+		Args: exactly(1),
 	}
 	f, flags := &providerBuildFlags{}, cmd.Flags()
 	flags.StringVarP(&f.tag, "tag", "t", "", "the image's `REFERENCE`; by default the provider's name and version")

@@ -5,14 +5,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/version"
 )
 
@@ -45,6 +44,9 @@ func run(ctx context.Context, env *environment, args []string) int {
 		return exitOK
 	case errors.Is(err, errFailed):
 		return exitFailed
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		env.progress("precast: %s", strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
+		return exitUsage
 	default:
 		env.progress("precast: %v", err)
 		return exitUsage
@@ -71,9 +73,7 @@ policy's denial or drift; 2 means a mistake in usage or a fault of the environme
 	root.SetOut(env.stdout)
 	root.SetErr(env.stderr)
 	root.SetVersionTemplate("precast {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(withHelpHint)
 	root.PersistentFlags().StringVarP(&env.dir, "directory", "C", ".", "run as if started in `DIR`, the project's folder")
 	root.PersistentFlags().BoolVar(&env.strict, "strict", false, "treat warnings as errors")
 	_ = root.MarkPersistentFlagDirname("directory")
@@ -84,6 +84,7 @@ policy's denial or drift; 2 means a mistake in usage or a fault of the environme
 	addSection(root, "Asking a live cluster:",
 		newStatusCommand(env), newDiscoverCommand(env), newBootstrapSecretCommand(env))
 	root.AddCommand(newFnCommand(env), newVersionCommand(env))
+	checkHelpTopics(root)
 	return root
 }
 
@@ -94,24 +95,4 @@ func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 	}
 	root.AddCommand(commands...)
-}
-
-// newGroupCommand returns a command that only holds others. Cobra alone would exit 0 for a misspelt one.
-func newGroupCommand(use, short string, subcommands ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use:   use,
-		Short: short,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var names []string
-			for _, subcommand := range cmd.Commands() {
-				names = append(names, subcommand.Name())
-			}
-			return fmt.Errorf("unknown command %q. %sSee `%s --help`", args[0], finding.DidYouMean(args[0], names), cmd.CommandPath())
-		},
-	}
-	group.AddCommand(subcommands...)
-	return group
 }

@@ -22,7 +22,7 @@ Run it again after upgrading precast. It replaces no file but its own.`,
 		Example: `  precast schema
   precast schema --dir build/schemas
   precast schema LlamaStackDistribution`,
-		Args: cobra.MaximumNArgs(1),
+		Args: atMost(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return explain.KindNames(), cobra.ShellCompDirectiveNoFileComp
 		},

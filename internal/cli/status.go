@@ -17,7 +17,7 @@ func newStatusCommand(env *environment) *cobra.Command {
 else precast has put there. It changes nothing. The exit code is 1 if anything has failed.`,
 		Example: `  precast status --kubeconfig eu-1.kubeconfig
   precast status --kubeconfig fleet.kubeconfig --context eu-1 --namespace ai -o json`,
-		Args: cobra.NoArgs,
+		Args: atMost(0),
 	}
 	var cluster status.Cluster
 	connect := addConnectionFlags(cmd, env)

@@ -13,7 +13,7 @@ func newVersionCommand(env *environment) *cobra.Command {
 		Use:     "version",
 		Short:   "Print precast's version",
 		Example: "  precast version",
-		Args:    cobra.NoArgs,
+		Args:    atMost(0),
 	}
 	format := addFormat(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
