@@ -106,7 +106,8 @@ func checkReplaceable(name string) error {
 		return err
 	}
 	if info.Mode().IsRegular() {
-		if content, err := document.ReadFile(name); err != nil || bytes.Contains(content, []byte(mark)) {
+		// A full disk may have left it empty.
+		if content, err := document.ReadFile(name); err != nil || len(content) == 0 || bytes.Contains(content, []byte(mark)) {
 			return err
 		}
 	}
