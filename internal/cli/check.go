@@ -44,8 +44,6 @@ func check(cmd *cobra.Command, env *environment, fleet *fleetFlags, format strin
 		for _, change := range result.Plan.Changes {
 			findings = append(findings, change.Finding())
 			drifts = append(drifts, drift{File: change.Path, Status: change.Status, Diff: change.Diff()})
-			// The diff shows the lines, less any Secret's.
-			env.remember(change.Path, nil)
 		}
 	}
 	if format == "" || format == formatText {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"os"
+	"strings"
 
 	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/redact"
 )
 
@@ -13,6 +15,16 @@ func (e *environment) remember(name string, data []byte) {
 		e.lines = map[string][]string{}
 	}
 	e.lines[name] = redact.Lines(string(document.Normalize(data)))
+}
+
+// withholdOutput keeps excerpts from the files that findings about the output name. check's
+// diff shows their lines, and one may be a link to any file of the machine.
+func (e *environment) withholdOutput(findings finding.List) {
+	for _, f := range findings {
+		if strings.HasPrefix(f.Rule, "drift/") || f.Rule == "output/foreign-file" || f.Rule == "golden/unreadable" {
+			e.remember(f.File, nil)
+		}
+	}
 }
 
 func (e *environment) sourceLine(name string, line int) (string, bool) {

@@ -78,34 +78,43 @@ func (f faultyFleet) files() map[string]string {
 	return files
 }
 
+// signalAt starts a render, and signals it a moment after a file appears.
+func (f faultyFleet) signalAt(sign string, delay time.Duration, signal os.Signal) {
+	cmd, ended := f.command("exec precast render"), make(chan struct{})
+	require.NoError(f, cmd.Start())
+	go func() { _ = cmd.Wait(); close(ended) }()
+	for waiting := true; waiting; {
+		select {
+		case <-ended:
+			waiting = false
+		case <-time.After(100 * time.Microsecond):
+			_, err := os.Lstat(filepath.Join(f.dir, sign))
+			waiting = err != nil
+		}
+	}
+	time.Sleep(delay)
+	_ = cmd.Process.Signal(signal)
+	<-ended
+}
+
+// signs mark ever later stages of a write: making folders, writing temporary files, and renaming them.
+var signs = []string{
+	"overlays/clusters/c60", "golden/.precast-tmp-c0.yaml", "overlays/clusters/c0/.precast-tmp-kustomization.yaml",
+	"golden/c60.yaml", "overlays/clusters/c79/kustomization.yaml",
+}
+
 func TestKilledRenderLosesNothing(t *testing.T) {
 	reference := newFaultyFleet(t)
 	reference.define(20, "20Gi")
 	after := reference.render()
 	random := rand.New(rand.NewPCG(1, 1))
 
-	// Each sign marks a later stage: writing temporary files, then renaming them.
-	for _, sign := range []string{"golden/.precast-tmp-c0.yaml", "overlays/clusters/c0/.precast-tmp-kustomization.yaml", "golden/c60.yaml"} {
+	for _, sign := range signs {
 		f := newFaultyFleet(t)
 		f.define(0, "10Gi")
 		before := f.render()
 		f.define(20, "20Gi")
-
-		cmd, ended := f.command("exec precast render"), make(chan struct{})
-		require.NoError(t, cmd.Start())
-		go func() { _ = cmd.Wait(); close(ended) }()
-		for waiting := true; waiting; {
-			select {
-			case <-ended:
-				waiting = false
-			case <-time.After(100 * time.Microsecond):
-				_, err := os.Lstat(filepath.Join(f.dir, sign))
-				waiting = err != nil
-			}
-		}
-		time.Sleep(time.Duration(random.IntN(1000)) * time.Microsecond)
-		_ = cmd.Process.Kill()
-		<-ended
+		f.signalAt(sign, time.Duration(random.IntN(1000))*time.Microsecond, os.Kill)
 
 		for name, content := range f.files() {
 			if !strings.Contains(name, ".precast-tmp-") {
@@ -116,6 +125,21 @@ func TestKilledRenderLosesNothing(t *testing.T) {
 		require.Contains(t, f.exits(1, f.command("precast render")), "kubernetes/immutable-field", "the previous state survives")
 		f.define(20, "20Gi")
 		require.Equal(t, after, f.render())
+		for i := 1; i < 20; i++ {
+			require.NoDirExists(t, filepath.Join(f.dir, fmt.Sprint("overlays/clusters/c", i)))
+		}
+	}
+}
+
+func TestInterruptedRenderWritesAllOrNothing(t *testing.T) {
+	for _, sign := range signs {
+		f := newFaultyFleet(t)
+		f.define(0, "10Gi")
+		before := f.render()
+		f.define(20, "20Gi")
+		f.signalAt(sign, 0, syscall.SIGTERM)
+		left := f.files()
+		require.True(t, maps.Equal(left, before) || maps.Equal(left, f.render()), "a signal at %s left a mixture", sign)
 	}
 }
 
@@ -151,6 +175,14 @@ func TestRendersAtOnceTakeTurns(t *testing.T) {
 	out := f.exits(0, f.command("precast render & a=$!; precast render & b=$!; precast render && wait $a && wait $b"))
 	assert.Equal(t, 2, strings.Count(out, " 0 files written"), out)
 	assert.True(t, maps.Equal(f.files(), f.render()))
+}
+
+func TestShardsAtOnceMakeTheWholeRender(t *testing.T) {
+	whole, f := newFaultyFleet(t), newFaultyFleet(t)
+	whole.define(0, "10Gi")
+	f.define(0, "10Gi")
+	f.exits(0, f.command("precast render --shard 1/3 & a=$!; precast render --shard 2/3 & b=$!; precast render --shard 3/3 && wait $a && wait $b"))
+	require.Equal(t, whole.render(), f.files())
 }
 
 func TestLimitsHoldUnderAMemoryCap(t *testing.T) {

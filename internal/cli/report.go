@@ -54,6 +54,7 @@ func (e *environment) report(format string, findings finding.List, more map[stri
 		if format == "" {
 			w = e.stderr
 		}
+		e.withholdOutput(findings)
 		err = finding.Printer{Color: wantsColor(w), SourceLine: e.sourceLine}.Print(prose{w}, findings)
 	}
 	if err == nil && findings.HasErrors() {

@@ -94,18 +94,19 @@ func (w *writer) commit(ctx context.Context) error {
 	if last := len(files) - 1; last >= 0 && files[last].Name == RecordName {
 		files = files[:last]
 	}
-	for _, changes := range [][]Change{files, w.Changes[len(files):]} {
-		if err := parallel.For(context.WithoutCancel(ctx), len(changes), func(i int) error { return w.swap(changes[i]) }); err != nil {
-			return err
-		}
+	if err := parallel.For(context.WithoutCancel(ctx), len(files), func(i int) error { return w.swap(files[i]) }); err != nil {
+		return err
 	}
-	for _, change := range w.Changes {
+	for _, change := range files {
 		if change.Status == Stale {
 			w.removeEmptyFolders(change.Name)
 		}
 	}
-	for _, name := range w.litter {
+	for _, name := range slices.Concat(w.litter, w.vacated) {
 		w.removeEmptyFolders(name)
+	}
+	if len(files) < len(w.Changes) {
+		return w.swap(w.Changes[len(files)])
 	}
 	return nil
 }
@@ -117,9 +118,10 @@ func (w *writer) swap(change Change) error {
 	return os.Rename(w.temp(change), w.tree.abs(change.Name))
 }
 
+// removeEmptyFolders goes by the listing, as a name from the record may lead anywhere.
 func (w *writer) removeEmptyFolders(name string) {
 	for folder := path.Dir(name); strings.Contains(folder, "/"); folder = path.Dir(folder) {
-		if os.Remove(w.tree.abs(folder)) != nil {
+		if w.tree.entries[folder].IsDir() && os.Remove(w.tree.abs(folder)) != nil {
 			return
 		}
 	}

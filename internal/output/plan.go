@@ -43,6 +43,8 @@ type Plan struct {
 	tree *Tree
 	// litter holds the temporary files of a run that was killed.
 	litter []string
+	// vacated holds the recorded files that such a run has removed, perhaps without their folders.
+	vacated []string
 }
 
 // Compare plans for the disk to hold files, which have no header yet. Of the
@@ -65,6 +67,8 @@ func (t *Tree) Compare(ctx context.Context, files map[string][]byte, inScope fun
 	for name := range recorded {
 		if !inScope(name) {
 			record[name] = true
+		} else if !record[name] && !t.Has(name) {
+			c.vacated = append(c.vacated, name)
 		}
 	}
 	for name, mode := range t.entries {
