@@ -5,6 +5,7 @@ import (
 
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/output"
+	"github.com/precast-run/precast/internal/pipeline"
 )
 
 func newCheckCommand(env *environment) *cobra.Command {
@@ -33,8 +34,8 @@ type drift struct {
 	Diff   string        `json:"diff"`
 }
 
-func check(cmd *cobra.Command, env *environment, fleet *fleetFlags, format string) error {
-	result, err := fleet.run(cmd, env)
+func check(cmd *cobra.Command, env *environment, fleet *pipeline.Options, format string) error {
+	result, err := runFleet(cmd, env, *fleet, pipeline.Run)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +14,7 @@ import (
 const formatMarkdown = "markdown"
 
 type diffFlags struct {
-	fleet          *fleetFlags
+	fleet          *pipeline.Options
 	format, failOn *choice
 	expectOnly     string
 }
@@ -44,16 +43,10 @@ Differences alone do not fail the command, and policies are left to "precast che
 }
 
 func (f *diffFlags) run(cmd *cobra.Command, env *environment) error {
-	// An empty variable in a CI script would otherwise turn a check off.
-	for name, value := range map[string]string{"base": f.fleet.Base, "cluster": strings.Join(f.fleet.Clusters, ""), "expect-only": f.expectOnly} {
-		if cmd.Flags().Changed(name) && strings.TrimSpace(value) == "" {
-			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
-		}
+	if err := refuseEmpty(cmd, "expect-only"); err != nil {
+		return err
 	}
-	bar := newProgressBar(env.stderr)
-	f.fleet.Dir, f.fleet.Progress = env.dir, bar.update
-	difference, err := pipeline.Diff(cmd.Context(), f.fleet.Options)
-	bar.clear()
+	difference, err := runFleet(cmd, env, *f.fleet, pipeline.Diff)
 	if err != nil {
 		return err
 	}

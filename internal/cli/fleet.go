@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,13 +10,9 @@ import (
 	"github.com/precast-run/precast/internal/project"
 )
 
-// fleetFlags pick the clusters and the previous state of a project's render.
-type fleetFlags struct {
-	pipeline.Options
-}
-
-func addFleetFlags(cmd *cobra.Command, env *environment) *fleetFlags {
-	f := &fleetFlags{}
+// addFleetFlags adds the flags that pick the clusters and the previous state of a project's render.
+func addFleetFlags(cmd *cobra.Command, env *environment) *pipeline.Options {
+	f := &pipeline.Options{}
 	cmd.Flags().StringSliceVar(&f.Clusters, "cluster", nil, "only the cluster `NAME`; may be repeated")
 	cmd.Flags().StringVar(&f.Base, "base", "", "check changes against the golden files at the Git `REF` (default HEAD, or else those on disk)")
 	cmd.Flags().Var(&f.Shard, "shard", "only part I of the fleet, split N ways, to spread it over CI jobs")
@@ -24,19 +20,16 @@ func addFleetFlags(cmd *cobra.Command, env *environment) *fleetFlags {
 	return f
 }
 
-func (f *fleetFlags) run(cmd *cobra.Command, env *environment) (*pipeline.Result, error) {
-	// An empty variable in a CI script would otherwise compare a pull request with itself.
-	if cmd.Flags().Changed("base") && f.Base == "" {
-		return nil, errors.New("--base is empty: name a branch, tag or commit")
-	}
-	if cmd.Flags().Changed("cluster") && len(f.Clusters) == 0 {
-		return nil, errors.New("--cluster is empty: name a cluster")
+// runFleet calls the pipeline, and shows its progress.
+func runFleet[T any](cmd *cobra.Command, env *environment, options pipeline.Options, run func(context.Context, pipeline.Options) (*T, error)) (*T, error) {
+	if err := refuseEmpty(cmd, "base", "cluster"); err != nil {
+		return nil, err
 	}
 	defer collectLessOften()()
-	bar := newProgressBar(env.stderr)
-	defer bar.clear()
-	f.Dir, f.Progress = env.dir, bar.update
-	return pipeline.Run(cmd.Context(), f.Options)
+	progress := showProgress(env.stderr, "Reading the project, or waiting for another run")
+	defer progress.stop()
+	options.Dir, options.Progress = env.dir, progress.update
+	return run(cmd.Context(), options)
 }
 
 func (e *environment) completeClusters(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {

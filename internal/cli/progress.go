@@ -4,43 +4,96 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/term"
 )
 
 const (
 	// progressDelay keeps a short run from flickering.
 	progressDelay    = 500 * time.Millisecond
 	progressInterval = 100 * time.Millisecond
-	progressWidth    = 30
-	eraseLine        = "\r\x1b[K"
+	widestBar        = 30
+	narrowestBar     = 5
+	// usualColumns stands in for a terminal that does not tell its size.
+	usualColumns = 80
+	eraseLine    = "\r\x1b[K"
 )
 
-// progressBar shows how many clusters are done, on a terminal alone.
-type progressBar struct {
-	// terminal is nil when the stream is not one.
-	terminal io.Writer
-	nextDraw time.Time
-	drawn    bool
+// progressLine shows what a long run is doing, on a terminal alone.
+type progressLine struct {
+	mutex sync.Mutex
+	// activity is shown until the first cluster is done.
+	activity    string
+	done, total int
+
+	stopped chan struct{}
+	drawing sync.WaitGroup
 }
 
-func newProgressBar(w io.Writer) *progressBar {
-	if !takesEscapes(w) {
-		return &progressBar{}
+// showProgress draws a line until it is stopped. Nothing else may write to the terminal until then.
+func showProgress(w io.Writer, activity string) *progressLine {
+	p := &progressLine{activity: activity, stopped: make(chan struct{})}
+	if fd, _ := terminalFD(w); takesEscapes(w) {
+		p.drawing.Go(func() {
+			p.draw(w, func() int {
+				if columns, _, err := term.GetSize(fd); err == nil && columns > 0 {
+					return columns
+				}
+				return usualColumns
+			})
+		})
 	}
-	return &progressBar{terminal: w, nextDraw: time.Now().Add(progressDelay)}
+	return p
 }
 
-func (b *progressBar) update(done, total int) {
-	if b.terminal == nil || time.Now().Before(b.nextDraw) {
-		return
-	}
-	b.nextDraw, b.drawn = time.Now().Add(progressInterval), true
-	filled := progressWidth * done / total
-	_, _ = fmt.Fprintf(b.terminal, "%s[%s%s] %d/%d clusters", eraseLine, strings.Repeat("#", filled), strings.Repeat("-", progressWidth-filled), done, total)
+func (p *progressLine) update(done, total int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.done, p.total = done, total
 }
 
-func (b *progressBar) clear() {
-	if b.drawn {
-		_, _ = io.WriteString(b.terminal, eraseLine)
+// stop returns once the line is erased.
+func (p *progressLine) stop() {
+	close(p.stopped)
+	p.drawing.Wait()
+}
+
+func (p *progressLine) draw(w io.Writer, columns func() int) {
+	shown := ""
+	for wait := progressDelay; ; wait = progressInterval {
+		select {
+		case <-p.stopped:
+			if shown != "" {
+				_, _ = io.WriteString(w, eraseLine)
+			}
+			return
+		case <-time.After(wait):
+			// A line that reaches the last column may wrap, and then only its end could be erased.
+			if text := p.text(columns() - 1); text != shown {
+				_, _ = io.WriteString(w, eraseLine+text)
+				shown = text
+			}
+		}
 	}
+}
+
+func (p *progressLine) text(width int) string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	text := p.activity
+	switch {
+	case p.total == 0:
+	case p.done == p.total:
+		text = "Comparing"
+	default:
+		// The count keeps its width, so that the bar does.
+		text = fmt.Sprintf("%*d/%d clusters", len(fmt.Sprint(p.total)), p.done, p.total)
+		if bar := min(width-len("[] "+text), widestBar); bar >= narrowestBar {
+			filled := bar * p.done / p.total
+			text = "[" + strings.Repeat("#", filled) + strings.Repeat("-", bar-filled) + "] " + text
+		}
+	}
+	return text[:min(len(text), width)]
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/output"
+	"github.com/precast-run/precast/internal/pipeline"
 )
 
 func newRenderCommand(env *environment) *cobra.Command {
@@ -34,15 +35,17 @@ With -f there is no project: the objects go to standard output as one YAML strea
 	return cmd
 }
 
-func renderProject(cmd *cobra.Command, env *environment, fleet *fleetFlags, format string) error {
-	result, err := fleet.run(cmd, env)
+func renderProject(cmd *cobra.Command, env *environment, fleet *pipeline.Options, format string) error {
+	result, err := runFleet(cmd, env, *fleet, pipeline.Run)
 	if err != nil {
 		return err
 	}
 	defer result.Close()
 	findings := env.settle(result.Findings)
 	if !findings.HasErrors() {
-		if err := result.Plan.Apply(cmd.Context()); err != nil {
+		progress := showProgress(env.stderr, "Writing "+finding.Plural(len(result.Plan.Changes), "file"))
+		err := result.Plan.Apply(cmd.Context())
+		if progress.stop(); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,17 @@ func atLeast(n int) cobra.PositionalArgs {
 
 func exactly(n int) cobra.PositionalArgs {
 	return cobra.MatchAll(atLeast(n), atMost(n))
+}
+
+// refuseEmpty fails for a flag that is given no value. An unset variable in a CI script would otherwise turn a check off.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		// A list prints itself in brackets.
+		if flag := cmd.Flag(name); flag.Changed && strings.Trim(flag.Value.String(), "[] ") == "" {
+			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 // noSuchCommand refuses the first word that is not one of a command's own. Cobra alone would print help and exit 0.
