@@ -28,7 +28,9 @@ runs:
     shell: bash
     run: |
       cd "$GITHUB_ACTION_PATH"
-      digest=$(find go.mod go.sum cmd generators internal lock policies schemas -type f -exec shasum -a 256 {} + | LC_ALL=C sort | shasum -a 256)
+      # It names what cannot reach the program, so that a new package counts without being listed.
+      digest=$(find . \( -path './.*' -o -path ./docs -o -path ./examples -o -path ./golden -o -path ./overlays -o -path ./bin -o -path ./dist \) -prune \
+        -o -type f -exec shasum -a 256 {} + | LC_ALL=C sort | shasum -a 256)
       echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
       echo "$RUNNER_TEMP/precast" >> "$GITHUB_PATH"
 

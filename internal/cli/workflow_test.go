@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,17 +62,32 @@ func TestTheWorkflowOfANewProjectReviewsAPullRequest(t *testing.T) {
 	assert.Contains(t, s.mustRun(`cat "$GITHUB_STEP_SUMMARY"`), "spec.replicas")
 }
 
-func TestTheAction(t *testing.T) {
-	t.Parallel()
-	steps := map[string]string{}
-	for _, step := range parseFile(t, "../../action.yml").Elements("runs", "steps") {
-		steps[step.Text("name")] = step.Text("run")
-	}
-	s, review := pullRequest(t), steps["Review the project"]
+// actionStep returns the script of one of the action's steps.
+func actionStep(t *testing.T, name string) string {
+	t.Helper()
+	steps := parseFile(t, "../../action.yml").Elements("runs", "steps")
+	i := slices.IndexFunc(steps, func(step *document.Node) bool { return step.Text("name") == name })
+	require.GreaterOrEqual(t, i, 0, "the action has no step %q", name)
+	return steps[i].Text("run")
+}
 
-	s.mustRun(`export GITHUB_ACTION_PATH=$CHECKOUT GITHUB_OUTPUT=$HOME/output GITHUB_PATH=$HOME/path RUNNER_TEMP=$HOME
-(` + steps["Identify the source"] + `)`)
-	assert.Regexp(t, "^digest=[0-9a-f]{64}\n$", s.mustRun(`cat "$GITHUB_OUTPUT"`))
+func TestTheActionsCacheFollowsTheSource(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	digest := func(change string) string {
+		return s.mustRun(change + `
+export GITHUB_ACTION_PATH=$PWD GITHUB_OUTPUT=/dev/stdout GITHUB_PATH=$HOME/path RUNNER_TEMP=$HOME
+` + actionStep(t, "Identify the source"))
+	}
+	first := digest("mkdir docs .git added && echo module >go.mod")
+	assert.Regexp(t, "^digest=[0-9a-f]{64}\n$", first)
+	assert.Equal(t, first, digest("echo text >docs/page.md && echo ref >.git/HEAD"))
+	assert.NotEqual(t, first, digest("echo package >added/added.go"))
+}
+
+func TestTheActionReviewsAPullRequest(t *testing.T) {
+	t.Parallel()
+	s, review := pullRequest(t), actionStep(t, "Review the project")
 
 	// A failed check still shows the diff.
 	s.mustRun("export DIRECTORY=. BASE=origin/main STRICT=true FAIL_ON=")
