@@ -114,3 +114,19 @@ func TestThePreCommitHooksFailOnDrift(t *testing.T) {
 		assert.Contains(t, out, "drift/changed")
 	}
 }
+
+func TestAGitHookInAWorktreeSeesThePreviousState(t *testing.T) {
+	t.Parallel()
+	out := newShell(t).mustRun(`
+git init --quiet
+precast init fleet
+precast -C fleet render
+git add --all
+git commit --quiet --message Start
+mkdir -p .git/hooks
+printf '#!/bin/sh\nprecast -C fleet diff\n' >.git/hooks/pre-commit
+chmod +x .git/hooks/pre-commit
+git worktree add --quiet ../linked
+git -C ../linked commit --allow-empty --message Nothing`)
+	assert.Contains(t, out, "No objects change on 2 clusters")
+}
