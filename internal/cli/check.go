@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"fmt"
+	"io"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/precast-run/precast/internal/finding"
@@ -40,18 +44,20 @@ func check(cmd *cobra.Command, env *environment, fleet *pipeline.Options, format
 		return err
 	}
 	defer result.Close()
-	findings, drifts := result.Findings, []drift{}
+	var changes []output.Change
 	if result.Plan != nil {
-		for _, change := range result.Plan.Changes {
-			findings = append(findings, change.Finding())
+		changes = result.Plan.Changes
+	}
+	findings, drifts := result.Findings, []drift{}
+	for _, change := range changes {
+		findings = append(findings, change.Finding())
+		if format == formatJSON {
 			drifts = append(drifts, drift{File: change.Path, Status: change.Status, Diff: change.Diff()})
 		}
 	}
 	if format == "" || format == formatText {
-		for _, d := range drifts {
-			if err := printLines(env.stdout, d.Diff); err != nil {
-				return err
-			}
+		if err := printDiffs(env.stdout, changes); err != nil {
+			return err
 		}
 	}
 	if err := env.report(format, findings, map[string]any{"drift": drifts}); err != nil {
@@ -59,4 +65,18 @@ func check(cmd *cobra.Command, env *environment, fleet *pipeline.Options, format
 	}
 	env.progress("Checked %s: %s up to date.", finding.Plural(len(result.Clusters), "cluster"), finding.Plural(result.Plan.Unchanged, "file"))
 	return nil
+}
+
+// maxDiffs keeps a fleet that nobody rendered from printing one change a thousand times.
+const maxDiffs = 100
+
+func printDiffs(w io.Writer, changes []output.Change) error {
+	var b strings.Builder
+	for _, change := range changes[:min(len(changes), maxDiffs)] {
+		b.WriteString(change.Diff())
+	}
+	if more := len(changes) - maxDiffs; more > 0 {
+		fmt.Fprintf(&b, "# and %s, which -o json has. `precast diff` shows each change once.\n", finding.Plural(more, "more file"))
+	}
+	return printLines(w, b.String())
 }
