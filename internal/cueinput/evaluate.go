@@ -95,6 +95,9 @@ func (r *reader) findings(err error) finding.List {
 		if positions := cueerrors.Positions(e); len(positions) > 0 {
 			at = position(positions[0], at)
 		}
+		if strings.Contains(cueerrors.String(e), "exceeds maximum nesting depth") {
+			return finding.List{document.TooDeep(at)}
+		}
 		findings = append(findings, finding.NewError(ruleCUE, at.At(path), "the CUE does not evaluate: "+cueerrors.String(e),
 			"Correct it so that `cue export` would succeed. Only CUE's standard library can be imported."))
 	}

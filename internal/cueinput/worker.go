@@ -112,6 +112,7 @@ func Evaluate(files []File) (*document.Node, finding.List) {
 	}
 	var a answer
 	if running.requests.Encode(files) == nil && running.answers.Decode(&a) == nil {
+		indexKeys(a.Value)
 		return a.Value, a.Findings
 	}
 	_ = running.cmd.Process.Kill()
@@ -120,4 +121,17 @@ func Evaluate(files []File) (*document.Node, finding.List) {
 	return nil, finding.List{finding.NewError(ruleLimit, at,
 		fmt.Sprintf("the CUE did not evaluate within %v and %d MiB", maxTime, maxMemory>>20),
 		"Look for a comprehension, range or repetition that grows without bound, or split the package.")}
+}
+
+// indexKeys restores what a tree loses on its way from the worker.
+func indexKeys(n *document.Node) {
+	if n == nil {
+		return
+	}
+	for _, field := range n.IndexKeys().Fields {
+		indexKeys(field.Value)
+	}
+	for _, item := range n.Items {
+		indexKeys(item)
+	}
 }

@@ -44,7 +44,7 @@ func parseJSON(file string, text []byte) ([]*Node, finding.List) {
 		node, err := r.value(1)
 		switch {
 		case errors.Is(err, errTooDeep):
-			return documents, append(r.findings, tooDeep(r.cursor.pos))
+			return documents, append(r.findings, TooDeep(r.cursor.pos))
 		case err != nil:
 			return documents, append(r.findings, r.syntaxError(err))
 		case len(r.findings) == known && !node.IsNull():
@@ -127,6 +127,7 @@ func (r *jsonReader) collection(node *Node, isMap bool, depth int) error {
 			node.Fields = append(node.Fields, field)
 		}
 	}
+	node.IndexKeys()
 	_, _, err := r.token()
 	return err
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,14 +22,16 @@ func Merge(base, patch *Node) *Node {
 	return merged
 }
 
-// Patch is Merge for a patch that a user wrote, and reports each deletion that finds no item.
+// Patch is Merge for a patch that a user wrote, and reports each deletion that finds nothing.
 func Patch(base, patch *Node) (*Node, finding.List) {
 	var m merger
-	return m.merge(base, patch), m.findings
+	merged := m.merge(base, patch)
+	return merged, m.findings
 }
 
 type merger struct {
 	findings finding.List
+	speller  finding.Speller
 }
 
 func (m *merger) merge(base, patch *Node) *Node {
@@ -56,6 +59,7 @@ func (m *merger) maps(base, patch *Node) *Node {
 		case field.Value.IsNull() && exists:
 			merged.Fields[i].Value = nil
 		case field.Value.IsNull():
+			m.nothingToDelete(field, base, patch)
 		case exists:
 			old := merged.Fields[i]
 			field.Value = m.merge(old.Value, field.Value)
@@ -69,7 +73,28 @@ func (m *merger) maps(base, patch *Node) *Node {
 		}
 	}
 	merged.Fields = slices.DeleteFunc(merged.Fields, func(f Field) bool { return f.Value == nil })
-	return merged
+	return merged.IndexKeys()
+}
+
+// nothingToDelete takes a null beside a field of nearly its name for a misspelling. Any other may
+// be meant for another of the patch's targets.
+func (m *merger) nothingToDelete(null Field, base, patch *Node) {
+	suggestion := m.speller.DidYouMean(null.Key, func() (untouched []string) {
+		if base != nil {
+			for _, field := range base.Fields {
+				if patch.index(field.Key) < 0 {
+					untouched = append(untouched, field.Key)
+				}
+			}
+		}
+		return untouched
+	})
+	report := finding.NewWarning
+	if suggestion != "" {
+		report = finding.NewError
+	}
+	m.findings = append(m.findings, report(ruleDelete, null.Pos.At(""), fmt.Sprintf("null deletes a field, and there is no %q here to delete", null.Key),
+		suggestion+"Correct the name, remove the line, or narrow the patch to what has the field."))
 }
 
 func (m *merger) lists(base, patch *Node) *Node {

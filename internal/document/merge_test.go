@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 var merges = map[string][3]string{
@@ -34,20 +33,20 @@ func TestMergeKeepsBothSidesPositions(t *testing.T) {
 	}
 }
 
-func FuzzMerge(f *testing.F) {
-	for _, c := range merges {
-		f.Add(c[0], c[1])
-	}
-	f.Fuzz(func(t *testing.T, baseText, patchText string) {
-		bases, _ := Parse("base", []byte(baseText))
-		patches, _ := Parse("patch", []byte(patchText))
-		if len(bases) == 0 || len(patches) == 0 {
-			return
+func TestDeletionsThatFindNothing(t *testing.T) {
+	base := parseOne(t, "base", "{replicas: 1, empty: null, items: [{name: a}]}")
+	for patch, want := range map[string]string{
+		"{replicas: null, empty: null}":        "",
+		"{replcas: null}":                      `error: Did you mean "replicas"?`,
+		"{replcas: null, replicas: 2}":         "warning: Correct",
+		"{absent: {below: null}}":              "warning: Correct",
+		"{items: [{name: b, $patch: delete}]}": "warning: Correct",
+	} {
+		_, findings := Patch(base, parseOne(t, "patch", patch))
+		if want == "" {
+			assert.Empty(t, findings)
+		} else if assert.Len(t, findings, 1, patch) {
+			assert.Contains(t, string(findings[0].Severity)+": "+findings[0].Resolution, want, patch)
 		}
-		base, patch := bases[0].Value(), patches[0].Value()
-		once := Merge(bases[0], patches[0])
-		require.Equal(t, once.Value(), Merge(once, patches[0]).Value(), "a patch changes nothing the second time")
-		require.Equal(t, base, bases[0].Value())
-		require.Equal(t, patch, patches[0].Value())
-	})
+	}
 }

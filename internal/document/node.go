@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
 )
 
@@ -46,6 +45,8 @@ type Node struct {
 	// Fields are in the order of the file.
 	Fields []Field
 	Items  []*Node
+
+	keys *keyIndex
 }
 
 // Field is an entry of a map. Pos is the position of its key.
@@ -63,7 +64,7 @@ func FromValue(value any, pos Position) *Node {
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			n.Fields = append(n.Fields, Field{Key: key, Pos: pos, Value: FromValue(v[key], pos)})
 		}
-		return n
+		return n.IndexKeys()
 	case []any:
 		n := &Node{Kind: List, Pos: pos}
 		for _, item := range v {
@@ -118,6 +119,14 @@ func (n *Node) Get(keys ...string) *Node {
 	return n
 }
 
+// Field returns a map's entry for a key, or nil.
+func (n *Node) Field(key string) *Field {
+	if i := n.index(key); i >= 0 {
+		return &n.Fields[i]
+	}
+	return nil
+}
+
 // Text returns the string below a series of map keys, or "" if there is none.
 func (n *Node) Text(keys ...string) string {
 	if n = n.Get(keys...); n == nil {
@@ -144,68 +153,12 @@ func (n *Node) With(key string, value *Node) *Node {
 	} else {
 		out.Fields = append(out.Fields, Field{Key: key, Pos: value.Pos, Value: value})
 	}
-	return &out
+	return out.IndexKeys()
 }
 
 // Without returns a copy of a map that lacks the keys.
 func (n *Node) Without(keys ...string) *Node {
 	out := *n
 	out.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(f Field) bool { return slices.Contains(keys, f.Key) })
-	return &out
-}
-
-func (n *Node) index(key string) int {
-	if n == nil {
-		return -1
-	}
-	for i := range n.Fields {
-		if n.Fields[i].Key == key {
-			return i
-		}
-	}
-	return -1
-}
-
-// Locate returns the place of the field at path, or of its nearest parent that
-// exists: a scalar's own position, and the key of a map or list.
-func (n *Node) Locate(path string) finding.Location {
-	_, at := n.Find(path)
-	return at
-}
-
-// Find is Locate, and also returns the node at path, or nil if it is absent.
-func (n *Node) Find(path string) (*Node, finding.Location) {
-	pos, found := n.Pos, ""
-	for path != "" {
-		if i, rest, ok := fieldpath.CutIndex(path); ok && i < len(n.Items) {
-			n, path, found = n.Items[i], rest, fieldpath.Index(found, i)
-			pos = n.Pos
-			continue
-		}
-		field, rest := n.longestKey(path)
-		if field == nil {
-			return nil, pos.At(found)
-		}
-		n, path, found = field.Value, rest, fieldpath.Child(found, field.Key)
-		pos = field.Position()
-	}
-	return n, pos.At(found)
-}
-
-// Position is where a finding about the field points.
-func (f *Field) Position() Position {
-	if f.Value.Kind == Scalar && f.Value.Scalar != nil {
-		return f.Value.Pos
-	}
-	return f.Pos
-}
-
-func (n *Node) longestKey(path string) (field *Field, rest string) {
-	rest = path
-	for i := range n.Fields {
-		if after, ok := fieldpath.CutKey(path, n.Fields[i].Key); ok && len(after) < len(rest) {
-			field, rest = &n.Fields[i], after
-		}
-	}
-	return field, rest
+	return out.IndexKeys()
 }

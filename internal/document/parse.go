@@ -1,16 +1,10 @@
 package document
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"path"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/precast-run/precast/internal/finding"
 )
@@ -33,21 +27,6 @@ const (
 	ruleLimit        = "input/limit"
 )
 
-// Read reads a stream, and stops once it is clear that Parse will refuse its size.
-func Read(r io.Reader) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(r, MaxFileSize+1))
-}
-
-// ReadFile is Read for a file.
-func ReadFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	return Read(f)
-}
-
 // Parse returns the documents of a YAML or JSON file, less the empty ones.
 // File names the file in positions. Documents that have errors are left out.
 func Parse(file string, data []byte) ([]*Node, finding.List) {
@@ -61,81 +40,38 @@ func Parse(file string, data []byte) ([]*Node, finding.List) {
 	return parseYAML(file, text)
 }
 
-// Decode returns a file's text as UTF-8 with Unix line ends and no byte order mark.
-func Decode(file string, data []byte) ([]byte, finding.List) {
-	if len(data) > MaxFileSize {
-		return nil, finding.List{finding.NewError(ruleLimit, finding.StartOf(file),
-			fmt.Sprintf("the file is larger than %d MiB", MaxFileSize>>20), "Split it into several files.")}
+// ParseEmbedded is Parse for the text of a string. Positions are on the text's own
+// lines if it is a literal block, whose indentation is not known, and else at the string.
+func ParseEmbedded(text *Node) ([]*Node, finding.List) {
+	place := func(line int) Position {
+		if text.Block {
+			return Position{File: text.Pos.File, Line: text.Pos.Line + line, Column: 1}
+		}
+		return text.Pos
 	}
-	data = Normalize(data)
-	if bad := firstInvalidByte(data); bad >= 0 {
-		cursor := newCursor(file, data)
-		return nil, finding.List{finding.NewError(ruleEncoding, cursor.moveTo(bad).At(""),
-			fmt.Sprintf("the byte 0x%02x is not UTF-8 text", data[bad]), "Save the file as UTF-8.")}
+	documents, findings := Parse("", []byte(text.Text()))
+	for i := range findings {
+		findings[i].Location, findings[i].Related = place(findings[i].Line).At(""), nil
 	}
-	return data, nil
-}
-
-// Normalize is Decode without its checks: what is not text stays as it is.
-func Normalize(data []byte) []byte {
-	if order, ok := utf16Order(data); ok && len(data)%2 == 0 {
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
+	var move func(n *Node)
+	move = func(n *Node) {
+		// An alias leads here a second time.
+		if n.Pos.File != "" {
+			return
+		}
+		n.Pos = place(n.Pos.Line)
+		for i, field := range n.Fields {
+			n.Fields[i].Pos = place(field.Pos.Line)
+			move(field.Value)
+		}
+		for _, item := range n.Items {
+			move(item)
 		}
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if bytes.IndexByte(data, '\r') >= 0 {
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	for _, doc := range documents {
+		move(doc)
 	}
-	return data
-}
-
-// utf16Order goes by the byte order mark or, as YAML does, by the zero half of an ASCII first character.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return unicode.BigEndian, false
-}
-
-func firstInvalidByte(data []byte) int {
-	if utf8.Valid(data) {
-		return bytes.IndexByte(data, 0)
-	}
-	for i := 0; ; {
-		r, size := utf8.DecodeRune(data[i:])
-		if r == utf8.RuneError && size == 1 {
-			return i
-		}
-		i += size
-	}
-}
-
-// cursor turns growing byte offsets into positions in one pass over the text.
-type cursor struct {
-	text   []byte
-	offset int
-	pos    Position
-}
-
-func newCursor(file string, text []byte) *cursor {
-	return &cursor{text: text, pos: Position{File: file, Line: 1, Column: 1}}
-}
-
-func (c *cursor) moveTo(offset int) Position {
-	for ; c.offset < min(offset, len(c.text)); c.offset++ {
-		switch b := c.text[c.offset]; {
-		case b == '\n':
-			c.pos.Line, c.pos.Column = c.pos.Line+1, 1
-		case utf8.RuneStart(b):
-			c.pos.Column++
-		}
-	}
-	return c.pos
+	return documents, findings
 }
 
 // Number returns a whole number as an int64, as the API server decodes one.
@@ -153,7 +89,8 @@ func duplicateKey(key string, at, first Position) finding.Finding {
 	return f
 }
 
-func tooDeep(at Position) finding.Finding {
+// TooDeep is the finding for a value that is past MaxDepth.
+func TooDeep(at Position) finding.Finding {
 	return finding.NewError(ruleLimit, at.At(""), fmt.Sprintf("values are nested more than %d levels deep", MaxDepth),
 		"Flatten the value, or store it as a string.")
 }

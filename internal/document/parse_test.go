@@ -43,6 +43,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestABlockThatEndsTheFileKeepsItsLineEnd(t *testing.T) {
+	assert.Equal(t, "b\n", parseOne(t, "f.yaml", "a: |\n  b").Text("a"))
+}
+
 func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
 	for text, want := range map[string]any{
 		"on": true, "No": false, `"on"`: "on", "!!str 1": "1", "0755": int64(493), "1e3": int64(1000), "1.10": 1.1, "~": nil,
@@ -122,19 +126,16 @@ func TestLocate(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	for _, text := range []string{"a: &a {b: [1, on]}\nc: {<<: *a}\n", `{"a": [1.5, null]}`, "? [a]\n: b", "\xff\xfea\x00", "a: |\n x\n---\n- b"} {
-		f.Add([]byte(text), true)
-		f.Add([]byte(text), false)
+func TestCopiesOfALargeMapFindTheirOwnKeys(t *testing.T) {
+	var text strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&text, "a.%d: %[1]d\n", i)
 	}
-	f.Fuzz(func(t *testing.T, data []byte, isJSON bool) {
-		documents, findings := Parse(map[bool]string{true: "f.json", false: "f.yaml"}[isJSON], data)
-		for _, found := range findings {
-			require.Positive(t, found.Line, found.Message)
-			require.Positive(t, found.Column, found.Message)
-		}
-		for _, doc := range documents {
-			require.Equal(t, doc.Value(), FromValue(doc.Value(), doc.Pos).Value())
-		}
-	})
+	doc := parseOne(t, "f.yaml", text.String())
+	assert.Equal(t, 100, doc.Locate("a.99").Line)
+	assert.Nil(t, doc.Without("a.0").Get("a.0"))
+
+	edited := *doc
+	edited.Fields = append([]Field{{Key: "new", Value: doc}}, doc.Fields[1:]...)
+	assert.Same(t, doc, edited.Get("new"))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -43,7 +44,20 @@ type subtree struct {
 	size, height int
 }
 
+// asStream undoes two accidents of saving: a missing last line end, which would change a
+// block of text that ends the file, and the byte order marks of files that were joined.
+func asStream(text []byte) []byte {
+	if mark := []byte("\n" + byteOrderMark); bytes.Contains(text, mark) {
+		text = bytes.ReplaceAll(text, mark, []byte("\n"))
+	}
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(slices.Clip(text), '\n')
+	}
+	return text
+}
+
 func parseYAML(file string, text []byte) ([]*Node, finding.List) {
+	text = asStream(text)
 	r := &yamlReader{file: file, anchors: map[*yaml.Node]subtree{}}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var documents []*Node
@@ -82,7 +96,7 @@ func (r *yamlReader) stop(f finding.Finding) subtree {
 
 func (r *yamlReader) convert(n *yaml.Node, depth int) subtree {
 	if depth > MaxDepth || r.stopped {
-		return r.stop(tooDeep(r.position(n)))
+		return r.stop(TooDeep(r.position(n)))
 	}
 	if n.Kind == yaml.AliasNode {
 		return r.alias(n, depth)
@@ -95,6 +109,7 @@ func (r *yamlReader) convert(n *yaml.Node, depth int) subtree {
 	switch n.Kind {
 	case yaml.MappingNode:
 		r.mapping(n, &tree, depth)
+		tree.node.IndexKeys()
 	case yaml.SequenceNode:
 		tree.node.Kind, tree.node.Items = List, make([]*Node, len(n.Content))
 		for i, item := range n.Content {
@@ -128,7 +143,7 @@ func (r *yamlReader) alias(n *yaml.Node, depth int) subtree {
 		return r.stop(finding.NewError(ruleLimit, r.position(n).At(""),
 			fmt.Sprintf("the file's aliases expand to more than %d values", MaxAliasedValues), "Use fewer nested aliases, or split the file."))
 	case depth+tree.height-1 > MaxDepth:
-		return r.stop(tooDeep(r.position(n)))
+		return r.stop(TooDeep(r.position(n)))
 	}
 	return tree
 }

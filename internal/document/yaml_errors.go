@@ -38,7 +38,7 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 		return falseSpace('\u00a0', newCursor(file, text).moveTo(pasted[1]-len("\u00a0")).At(""))
 	}
 	if strings.Contains(err.Error(), "exceeded max depth") {
-		return tooDeep(Position{File: file, Line: max(reportedLine(err), 1), Column: 1})
+		return TooDeep(Position{File: file, Line: max(reportedLine(err), 1), Column: 1})
 	}
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	number := firstBadLine(text, lines, err)

@@ -3,6 +3,7 @@
 package fieldpath
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -23,17 +24,21 @@ func Index(parent string, i int) string {
 	return parent + "[" + strconv.Itoa(i) + "]"
 }
 
-// CutKey returns what follows key at the start of path. Kubernetes does not
-// escape the dots in a key, so a path can only be split by trying the keys that exist.
-func CutKey(path, key string) (rest string, ok bool) {
-	if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
-		if rest, ok = strings.CutPrefix(inner, key); ok {
-			rest, ok = strings.CutPrefix(rest, "]")
+// Keys yields each key that path may start with, the longest first, and what follows it. Kubernetes
+// does not escape the dots in a key, so a path can only be split by trying the keys that exist.
+func Keys(path string) iter.Seq2[string, string] {
+	return func(yield func(key, rest string) bool) {
+		start, closer := strings.TrimPrefix(path, "."), ""
+		if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
+			start, closer = inner, "]"
 		}
-	} else {
-		rest, ok = strings.CutPrefix(strings.TrimPrefix(path, "."), key)
+		for end := len(start); end >= 0; end-- {
+			rest, closed := strings.CutPrefix(start[end:], closer)
+			if closed && atBoundary(rest) && len(rest) < len(path) && !yield(start[:end], rest) {
+				return
+			}
+		}
 	}
-	return rest, ok && atBoundary(rest)
 }
 
 // CutIndex returns the list index at the start of path, and what follows it.
@@ -70,10 +75,9 @@ func Steps(value any, path string) []any {
 func next(value any, path string) (step, child any, rest string) {
 	switch v := value.(type) {
 	case map[string]any:
-		rest = path
-		for key, field := range v {
-			if after, ok := CutKey(path, key); ok && len(after) < len(rest) {
-				step, child, rest = key, field, after
+		for key, after := range Keys(path) {
+			if field, exists := v[key]; exists {
+				return key, field, after
 			}
 		}
 	case []any:
@@ -81,7 +85,7 @@ func next(value any, path string) (step, child any, rest string) {
 			return i, v[i], after
 		}
 	}
-	return step, child, rest
+	return nil, nil, path
 }
 
 func atBoundary(rest string) bool {

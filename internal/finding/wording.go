@@ -29,7 +29,7 @@ func Closest(word string, candidates []string) (string, bool) {
 	best, bestDistance := "", min(max(len(word)/3, 2), len(word)-1, 4)+1
 	lower := strings.ToLower(word)
 	for _, candidate := range candidates {
-		if len(word) > len(candidate)+bestDistance {
+		if len(word) > len(candidate)+bestDistance || len(candidate) > len(word)+bestDistance {
 			continue
 		}
 		if d := levenshtein.ComputeDistance(lower, strings.ToLower(candidate)); d < bestDistance {
@@ -46,4 +46,18 @@ func DidYouMean(word string, candidates []string) string {
 		return fmt.Sprintf("Did you mean %q? ", closest)
 	}
 	return ""
+}
+
+// Speller is DidYouMean for candidates that come from the user's files. It gives up after
+// a hundred words, since a mistake for each candidate would cost their number squared.
+type Speller struct {
+	words int
+}
+
+// DidYouMean calls candidates only if it will search them.
+func (s *Speller) DidYouMean(word string, candidates func() []string) string {
+	if s.words++; s.words > 100 {
+		return ""
+	}
+	return DidYouMean(word, candidates())
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
 )
 
 // SharedName stands for the objects that apps share, in the names that the delivery tool uses.
@@ -32,6 +31,8 @@ type Delivery struct {
 	Flux      Flux                    `json:"flux"`
 
 	Source `json:"-"`
+	// revisionsOn holds, by cluster, the entries of Revisions that select it.
+	revisionsOn map[string][]*Revision
 }
 
 // Revision holds some clusters or apps at a revision of their own.
@@ -39,9 +40,6 @@ type Revision struct {
 	Clusters *Selector `json:"clusters"`
 	Apps     []string  `json:"apps"`
 	Revision string    `json:"revision"`
-
-	// Selected names the clusters that it applies to, in order.
-	Selected []string `json:"-"`
 }
 
 // ArgoCD is the settings that only Argo CD has.
@@ -61,10 +59,7 @@ type Flux struct {
 // RevisionsOn returns the revision that a cluster follows, and those of the apps that follow another there.
 func (d *Delivery) RevisionsOn(cluster string) (revision string, byApp map[string]string) {
 	revision, byApp = d.Revision, map[string]string{}
-	for _, entry := range d.Revisions {
-		if _, selected := slices.BinarySearch(entry.Selected, cluster); !selected {
-			continue
-		}
+	for _, entry := range d.revisionsOn[cluster] {
 		if entry.Apps == nil {
 			revision = entry.Revision
 			clear(byApp)
@@ -95,24 +90,30 @@ func (l *loader) readDelivery() {
 	l.checkRepository(d)
 	l.checkRevision(d.Revision, d.Source)
 	l.checkDestinations(d)
+	l.readRevisions(d)
+}
 
-	var apps []string
+func (l *loader) readRevisions(d *Delivery) {
+	d.revisionsOn = map[string][]*Revision{}
+	apps := map[string]bool{}
 	for _, app := range l.Apps {
-		if apps = append(apps, app.Name); app.Name == SharedName {
+		if apps[app.Name] = true; app.Name == SharedName {
 			l.fail(ruleInvalid, app.Locate("name"), "the name "+SharedName+" is taken by the objects that apps share", "Rename the app.")
 		}
 	}
 	for i, revision := range d.Revisions {
 		entry := l.entry(d.Source, "revisions", i)
-		revision.Selected = l.selectClusters(revision.Clusters, entry)
+		for _, cluster := range l.selectClusters(revision.Clusters, entry) {
+			d.revisionsOn[cluster] = append(d.revisionsOn[cluster], revision)
+		}
 		l.checkRevision(revision.Revision, entry)
 		if revision.Apps != nil && len(revision.Apps) == 0 {
 			l.fail(ruleNoMatch, entry.Locate("apps"), "the list of apps is empty", "Name an app, or remove the field to mean every app.")
 		}
 		for j, app := range revision.Apps {
-			if !slices.Contains(apps, app) {
+			if !apps[app] {
 				l.fail(ruleNoMatch, entry.Locate(fieldpath.Index("apps", j)), fmt.Sprintf("there is no app called %q", app),
-					finding.DidYouMean(app, apps)+"Apps are listed under spec.apps.")
+					l.speller.DidYouMean(app, func() []string { return slices.Sorted(maps.Keys(apps)) })+"Apps are listed under spec.apps.")
 			}
 		}
 	}
@@ -157,8 +158,7 @@ func (l *loader) checkDestinations(d *Delivery) {
 	for _, cluster := range slices.Sorted(maps.Keys(destinations)) {
 		at, destination := d.Locate(fieldpath.Child("argocd.destinations", cluster)), strings.TrimSuffix(destinations[cluster], "/")
 		if _, exists := l.Fleet[cluster]; !exists {
-			l.fail(ruleNoMatch, at, fmt.Sprintf("there is no cluster called %q", cluster),
-				finding.DidYouMean(cluster, l.index.all)+"Clusters are listed under spec.clusters.")
+			l.noSuchCluster(at, cluster)
 		} else if other := taken[destination]; other != "" {
 			l.fail(ruleInvalid, at, fmt.Sprintf("%s and %s would both be synced to %s", other, cluster, destination),
 				"Give each cluster a destination of its own.")

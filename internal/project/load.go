@@ -51,7 +51,7 @@ func Load(dir string) (*Project, finding.List, error) {
 	l.readApps()
 	l.readDelivery()
 	for i, waiver := range p.Waivers {
-		waiver.Source = l.entry(Source{Node: p.Node.Get("spec"), Path: "spec"}, "waivers", i)
+		waiver.Source = l.entry(l.spec(), "waivers", i)
 		waiver.Selected = l.selectClusters(waiver.Clusters, waiver.Source)
 	}
 	if !l.checkOutput() {
@@ -130,6 +130,10 @@ func (l *loader) fail(rule string, at finding.Location, message, resolution stri
 	l.findings = append(l.findings, finding.NewError(rule, at, message, resolution))
 }
 
+func (l *loader) spec() Source {
+	return Source{Node: l.Node.Get("spec"), Path: "spec"}
+}
+
 func (l *loader) entry(parent Source, list string, i int) Source {
 	return Source{Node: parent.Node.Elements(list)[i], Path: fieldpath.Index(parent.Path+"."+list, i)}
 }
@@ -144,7 +148,7 @@ func (l *loader) readClusters() {
 	l.Fleet = make(map[string]generators.Cluster, len(l.Clusters))
 	sources := make(map[string]Source, len(l.Clusters))
 	for i := range l.Clusters {
-		cluster, source := &l.Clusters[i], l.entry(Source{Node: l.Node.Get("spec"), Path: "spec"}, "clusters", i)
+		cluster, source := &l.Clusters[i], l.entry(l.spec(), "clusters", i)
 		if first, repeated := sources[cluster.Name]; repeated {
 			l.duplicate("cluster", cluster.Name, source, first)
 			continue
@@ -180,7 +184,7 @@ func (l *loader) fillFacts(cluster *generators.Cluster) {
 func (l *loader) readApps() {
 	sources := map[string]Source{}
 	for i, app := range l.Apps {
-		app.Source = l.entry(Source{Node: l.Node.Get("spec"), Path: "spec"}, "apps", i)
+		app.Source = l.entry(l.spec(), "apps", i)
 		if first, repeated := sources[app.Name]; repeated {
 			l.duplicate("app", app.Name, app.Source, first)
 			continue

@@ -27,6 +27,8 @@ type Project struct {
 	Lock *lock.File
 	// Fleet holds each cluster's facts, by name.
 	Fleet map[string]generators.Cluster
+
+	speller finding.Speller
 }
 
 // Spec mirrors the schema's #Project.spec, which documents its fields.

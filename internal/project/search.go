@@ -25,7 +25,7 @@ type Search struct {
 
 // Files returns, in order, the files that a path or glob stands for. Folders
 // are searched to any depth, less hidden entries and precast's own files. At
-// is where the pattern is written.
+// is where the pattern is written. It is not safe for concurrent use.
 func (p *Project) Files(pattern string, search Search, at finding.Location) ([]string, finding.List) {
 	w := &walker{Project: p, Search: search, at: at, visited: map[string]bool{}}
 	pattern = path.Clean(pattern)
@@ -45,13 +45,15 @@ func (p *Project) noFiles(pattern string, search Search, at finding.Location) fi
 		return finding.NewError(ruleNoFiles, at, pattern+" matches no files",
 			fmt.Sprintf("Correct the path, which is relative to precast.yaml. Files count if they end in %s.", strings.Join(search.Extensions, ", ")))
 	}
-	entries, _ := os.ReadDir(p.Abs(path.Dir(pattern)))
-	var siblings []string
-	for _, entry := range entries {
-		siblings = append(siblings, path.Join(path.Dir(pattern), entry.Name()))
+	siblings := func() (names []string) {
+		entries, _ := os.ReadDir(p.Abs(path.Dir(pattern)))
+		for _, entry := range entries {
+			names = append(names, path.Join(path.Dir(pattern), entry.Name()))
+		}
+		return names
 	}
 	return finding.NewError(ruleNoFiles, at, fmt.Sprintf("there is no file or folder %s", pattern),
-		finding.DidYouMean(pattern, siblings)+"Paths are relative to precast.yaml, with forward slashes.")
+		p.speller.DidYouMean(pattern, siblings)+"Paths are relative to precast.yaml, with forward slashes.")
 }
 
 type walker struct {

@@ -48,7 +48,36 @@ func (x *clusterIndex) candidates(s *Selector) []string {
 			shortest = names
 		}
 	}
+	for _, expression := range s.MatchExpressions {
+		if expression.Operator == metav1.LabelSelectorOpIn {
+			shortest = x.withAny(expression.Key, expression.Values, shortest)
+		}
+	}
 	return shortest
+}
+
+// withAny returns the clusters whose label has one of the values, or others if those are fewer.
+func (x *clusterIndex) withAny(key string, values, others []string) []string {
+	var names []string
+	for _, value := range values {
+		more := x.byLabel[[2]string{key, value}]
+		if len(names)+len(more) >= len(others) {
+			return others
+		}
+		names = append(names, more...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// labels returns, in order, every "key: value" that some cluster has.
+func (x *clusterIndex) labels() []string {
+	var present []string
+	for label := range x.byLabel {
+		present = append(present, label[0]+": "+label[1])
+	}
+	slices.Sort(present)
+	return present
 }
 
 // selectClusters resolves the "clusters" field of an entry to names, in order.
@@ -72,8 +101,7 @@ func (l *loader) selectClusters(s *Selector, entry Source) []string {
 	known := len(l.findings)
 	for i, name := range s.Names {
 		if _, exists := l.Fleet[name]; !exists {
-			l.fail(ruleNoMatch, entry.Locate(fieldpath.Index("clusters.names", i)), fmt.Sprintf("there is no cluster called %q", name),
-				finding.DidYouMean(name, l.index.all)+"Clusters are listed under spec.clusters.")
+			l.noSuchCluster(entry.Locate(fieldpath.Index("clusters.names", i)), name)
 		}
 	}
 	var selected []string
@@ -89,15 +117,15 @@ func (l *loader) selectClusters(s *Selector, entry Source) []string {
 	return selected
 }
 
+func (l *loader) noSuchCluster(at finding.Location, name string) {
+	l.fail(ruleNoMatch, at, fmt.Sprintf("there is no cluster called %q", name),
+		l.speller.DidYouMean(name, func() []string { return l.index.all })+"Clusters are listed under spec.clusters.")
+}
+
 func (l *loader) suggestLabel(s *Selector) string {
-	var present []string
-	for label := range l.index.byLabel {
-		present = append(present, label[0]+": "+label[1])
-	}
-	slices.Sort(present)
 	for _, key := range slices.Sorted(maps.Keys(s.MatchLabels)) {
-		if wanted := key + ": " + s.MatchLabels[key]; !slices.Contains(present, wanted) {
-			return finding.DidYouMean(wanted, present)
+		if l.index.byLabel[[2]string{key, s.MatchLabels[key]}] == nil {
+			return l.speller.DidYouMean(key+": "+s.MatchLabels[key], l.index.labels)
 		}
 	}
 	return ""

@@ -17,7 +17,7 @@ func (v *validator) unknown(s *Shape, given document.Field) {
 	if !refused {
 		resolution = v.suggest(s, parent, given.Key)
 	}
-	v.report(ruleUnknownField, given.Pos, path, "unknown field "+path, resolution)
+	v.report(RuleUnknownField, given.Pos, path, "unknown field "+path, resolution)
 }
 
 func (v *validator) suggest(s *Shape, parent, key string) string {
@@ -25,16 +25,25 @@ func (v *validator) suggest(s *Shape, parent, key string) string {
 	home := v.root.homeOf(key, parent)
 	switch {
 	case misspelt && (home == "" || strings.EqualFold(sibling, key) || strings.HasPrefix(sibling, key)):
-		v.intended = append(v.intended, fieldpath.Child(parent, sibling))
+		v.intend(fieldpath.Child(parent, sibling))
 		return fmt.Sprintf("Did you mean %q?", sibling)
 	case home != "":
-		v.intended = append(v.intended, home)
+		v.intend(home)
 		return fmt.Sprintf("Did you mean %s? Move the field there.", home)
 	}
 	if advice := v.root.refusalOf(key); advice != "" {
 		return advice
 	}
 	return "Remove it. The fields allowed here are " + finding.Abbreviate(s.FieldNames(), 16) + "."
+}
+
+func (v *validator) intend(path string) {
+	if v.intended == nil {
+		v.intended = map[string]bool{}
+	}
+	for parent := range fieldpath.Keys(path) {
+		v.intended[parent] = true
+	}
 }
 
 // homeOf returns the path at which a field of this name is allowed: one outside

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"slices"
 
 	"cuelang.org/go/cue"
 
@@ -11,11 +10,13 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 )
 
+// RuleUnknownField is the rule of a finding about a field that the schema lacks.
+const RuleUnknownField = "schema/unknown-field"
+
 const (
-	ruleUnknownField = "schema/unknown-field"
-	ruleRequired     = "schema/required"
-	ruleType         = "schema/type"
-	ruleValue        = "schema/value"
+	ruleRequired = "schema/required"
+	ruleType     = "schema/type"
+	ruleValue    = "schema/value"
 )
 
 // Validate is [Shape.Validate] for a definition, and builds no more of its shape than the document uses.
@@ -37,8 +38,8 @@ type validator struct {
 	subject  string
 	findings finding.List
 	path     fieldpath.Stack
-	// intended holds the paths that unknown fields were probably meant to have.
-	intended []string
+	// intended holds the paths that unknown fields were probably meant to have, and their parents.
+	intended map[string]bool
 }
 
 func (v *validator) report(rule string, pos document.Position, path, message, resolution string) {
@@ -136,10 +137,7 @@ func (v *validator) items(s *Shape, n *document.Node, pos document.Position) []a
 func (v *validator) missing(field Field, pos document.Position) {
 	path := fieldpath.Child(v.path.String(), field.Name)
 	// A misspelt required field is one mistake, and has been reported.
-	if slices.ContainsFunc(v.intended, func(intended string) bool {
-		_, below := fieldpath.CutPrefix(intended, path)
-		return below
-	}) {
+	if v.intended[path] {
 		return
 	}
 	resolution := "Add it."

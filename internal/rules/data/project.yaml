@@ -5,7 +5,8 @@ project/required-version: >-
 project/duplicate-name: >-
   Two clusters or two apps have one name.
 project/no-match: >-
-  A selector matches no cluster, or the target of an override or patch matches nothing on any cluster.
+  A selector matches no cluster, the target of an override or patch matches nothing on any cluster, or a
+  deletion in a patch finds nothing to delete.
 project/no-files: >-
   A path or glob stands for no file.
 project/outside: >-
