@@ -51,7 +51,7 @@ func Tidy(doc *document.Node, known *catalog.Catalog, namespace string, force bo
 		kept.Fields = slices.DeleteFunc(slices.Clone(kept.Fields), func(f document.Field) bool {
 			return slices.ContainsFunc(toolAnnotations, func(prefix string) bool { return strings.HasPrefix(f.Key, prefix) })
 		})
-		metadata = metadata.With("annotations", &kept)
+		metadata = metadata.With("annotations", kept.IndexKeys())
 	}
 	for _, key := range []string{"annotations", "labels"} {
 		if n := metadata.Get(key); n != nil && (n.IsNull() || n.Kind == document.Map && len(n.Fields) == 0) {

@@ -10,12 +10,11 @@ import (
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/kinds"
+	"github.com/precast-run/precast/internal/manifest"
 )
 
 // Extensions are those of the files that hold inputs.
 var Extensions = []string{".yaml", ".yml", ".json", ".cue"}
-
-const ruleNotAResource = "input/not-a-resource"
 
 // File is a file's name, as findings show it, and its content.
 type File = cueinput.File
@@ -30,9 +29,7 @@ func Read(files []File) ([]*document.Node, finding.List) {
 		if !strings.EqualFold(path.Ext(file.Name), ".cue") {
 			documents, findings := document.Parse(file.Name, file.Data)
 			r.findings = append(r.findings, findings...)
-			for _, doc := range documents {
-				r.add(doc)
-			}
+			r.add(documents...)
 			continue
 		}
 		key := file.Name
@@ -75,15 +72,17 @@ func (r *reader) search(n *document.Node) bool {
 	return found
 }
 
-func (r *reader) add(doc *document.Node) {
+func (r *reader) add(documents ...*document.Node) {
+	documents, findings := manifest.Flatten(documents...)
+	r.findings = append(r.findings, findings...)
+	for _, doc := range documents {
+		r.addOne(doc)
+	}
+}
+
+func (r *reader) addOne(doc *document.Node) {
 	kind, apiVersion := doc.Text("kind"), doc.Text("apiVersion")
 	switch {
-	case doc.Kind == document.List:
-		for _, item := range doc.Items {
-			r.add(item)
-		}
-	case strings.HasSuffix(kind, "List") && doc.Get("items") != nil:
-		r.addItems(doc)
 	case isKustomization(doc):
 		r.findings = append(r.findings, finding.NewWarning("input/kustomization", doc.Locate(""),
 			"a kustomization among the inputs is not run, so its namespace, patches and generators have no effect",
@@ -94,20 +93,6 @@ func (r *reader) add(doc *document.Node) {
 		r.resources = append(r.resources, withoutServerFields(doc))
 	default:
 		r.addBare(doc)
-	}
-}
-
-// addItems adds a list's items. Those of a typed list, as the API returns one, have no kind of their own.
-func (r *reader) addItems(list *document.Node) {
-	items := list.Get("items")
-	if items.Kind != document.List && !items.IsNull() {
-		r.findings = append(r.findings, finding.NewError(ruleNotAResource, list.Locate("items"), "items is not a list", `Start each item with "- ".`))
-	}
-	for _, item := range items.Items {
-		if kind := strings.TrimSuffix(list.Text("kind"), "List"); kind != "" && item.Kind == document.Map && item.Get("kind") == nil {
-			item = item.With("kind", document.FromValue(kind, item.Pos)).With("apiVersion", document.FromValue(list.Text("apiVersion"), item.Pos))
-		}
-		r.add(item)
 	}
 }
 
@@ -139,5 +124,5 @@ func (r *reader) addBare(doc *document.Node) {
 			at, resolution = field.Pos.At(field.Key), `Did you mean "`+missing+`"?`
 		}
 	}
-	r.findings = append(r.findings, finding.NewError(ruleNotAResource, at, "this is not a Kubernetes resource: it has no "+missing, resolution))
+	r.findings = append(r.findings, finding.NewError(manifest.RuleNotAResource, at, "this is not a Kubernetes resource: it has no "+missing, resolution))
 }

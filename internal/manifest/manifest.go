@@ -106,29 +106,3 @@ func (d Dir) Load(paths ...string) ([]*object.Object, finding.List, error) {
 	}
 	return slices.DeleteFunc(objects, func(o *object.Object) bool { return o.Group == "precast.run" }), findings, nil
 }
-
-// Parse returns the objects in a file.
-func Parse(file string, data []byte) ([]*object.Object, finding.List) {
-	docs, findings := document.Parse(file, data)
-	objects, mistakes := Objects(docs...)
-	return objects, append(findings, mistakes...)
-}
-
-// Objects returns the objects that documents hold. A List stands for its items.
-func Objects(docs ...*document.Node) ([]*object.Object, finding.List) {
-	var objects []*object.Object
-	var findings finding.List
-	for _, doc := range docs {
-		switch kind := doc.Text("kind"); {
-		case kind == "" || doc.Text("apiVersion") == "":
-			findings = append(findings, finding.NewError("input/not-a-resource", doc.Pos.At(""),
-				"this is not a Kubernetes object: it needs an apiVersion and a kind", "Add both, or move the document elsewhere."))
-		case strings.HasSuffix(kind, "List") && doc.Get("items") != nil && doc.Get("items").Kind == document.List:
-			items, mistakes := Objects(doc.Elements("items")...)
-			objects, findings = append(objects, items...), append(findings, mistakes...)
-		default:
-			objects = append(objects, object.New(doc.Content(), doc))
-		}
-	}
-	return objects, findings
-}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/input"
 )
 
 // placement is an app with the overrides that some cluster selects.
@@ -83,7 +83,7 @@ func (r *Renderer) patchInputs(o *override, resources []*resource) finding.List 
 	var findings finding.List
 	for i, res := range resources {
 		if o.Target == nil || o.Target.Matches(res.id) {
-			merged, more := document.Patch(res.node, patch)
+			merged, more := input.Override(res.node, patch)
 			resources[i], findings = r.newResource(merged), append(findings, more...)
 			r.matched.Store(o.Override, true)
 		}
