@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/admission"
@@ -88,7 +89,7 @@ func New(config Config) (*Gate, finding.List) {
 		case err != nil:
 			findings = append(findings, finding.NewError(rulePolicyFile, finding.StartOf(file),
 				"the file cannot be read: "+err.Error(), "Make it readable, or take it out of spec.policies."))
-		case path.Ext(file) != ".rego":
+		case !strings.EqualFold(path.Ext(file), ".rego"):
 			findings = append(findings, g.hold(file, data)...)
 		case !rego.IsTest(file):
 			sources = append(sources, rego.Source{File: file, Data: data})

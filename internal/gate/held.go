@@ -3,20 +3,19 @@ package gate
 import (
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/manifest"
 	"github.com/precast-run/precast/internal/object"
 )
 
 // hold adds the objects in a policy file to what every cluster has.
 func (g *Gate) hold(file string, data []byte) finding.List {
 	documents, findings := document.Parse(file, data)
-	for len(documents) > 0 {
-		doc := documents[0]
-		documents = documents[1:]
+	documents, mistakes := manifest.Flatten(documents...)
+	findings = append(findings, mistakes...)
+	for _, doc := range documents {
 		o := object.New(doc.Content(), doc)
 		switch {
 		case o.Group == "precast.run" && o.Kind == "PolicyTest", o.Group == "kustomize.config.k8s.io":
-		case o.Kind == "List":
-			documents = append(documents, doc.Elements("items")...)
 		case o.Kind == "" || o.Name == "" || doc.Text("apiVersion") == "":
 			findings = append(findings, finding.NewError(rulePolicyFile, doc.Locate(""),
 				"this document is not a Kubernetes object: it needs apiVersion, kind and metadata.name",

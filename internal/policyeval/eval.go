@@ -47,6 +47,25 @@ type Result struct {
 	notes []note
 }
 
+func newResult(cluster *admission.Cluster, r *admission.Result) Result {
+	result := Result{
+		Object: r.ID.Key(), Verdict: r.Verdict, Matched: r.Matched, Denials: append([]admission.Failure{}, r.Denials...),
+		Warnings: []string{}, Audits: r.Audits, AuditAnnotations: r.AuditAnnotations, id: r.ID,
+	}
+	for _, f := range r.Warnings {
+		result.Warnings = append(result.Warnings, f.AsWarning())
+	}
+	add := func(action string, failures []admission.Failure) {
+		for _, f := range failures {
+			result.notes = append(result.notes, note{action, f, cluster.Locate(f)})
+		}
+	}
+	add("denied", r.Denials)
+	add("warning", r.Warnings)
+	add("audit", r.Audits)
+	return result
+}
+
 // Refused reports whether any object was denied or is invalid.
 func (r *Report) Refused() bool {
 	return slices.ContainsFunc(r.Results, func(result Result) bool { return result.Verdict != admission.Allow })
@@ -91,9 +110,13 @@ func Evaluate(ctx context.Context, in Input) *Report {
 
 // unevaluated warns of the doubtful objects that have no part in any verdict.
 func unevaluated(doubtful, held []*object.Object) finding.List {
+	isHeld := make(map[*object.Object]bool, len(held))
+	for _, o := range held {
+		isHeld[o] = true
+	}
 	var findings finding.List
 	for _, o := range doubtful {
-		if !slices.Contains(held, o) {
+		if !isHeld[o] {
 			findings = append(findings, finding.NewWarning("policy/not-evaluated", o.Origin.Locate("kind"),
 				o.String()+": it is taken as part of the cluster, and gets no verdict",
 				"Put all objects to admit into the one FILE, which may be a folder. For a DELETE they go under --old."))
@@ -113,15 +136,17 @@ func (in Input) requests(cluster *admission.Cluster) []admission.Request {
 		}
 		return requests
 	}
-	byName := map[string][]*object.Object{}
+	byID, byName := map[object.ID][]*object.Object{}, map[string][]*object.Object{}
 	for _, old := range in.Old {
-		byName[old.Name] = append(byName[old.Name], old)
+		byID[old.ID], byName[old.Name] = append(byID[old.ID], old), append(byName[old.Name], old)
 	}
 	for _, o := range in.Objects {
 		request := base
 		request.Object = o
 		if len(in.Old) == 1 {
 			request.Old = in.Old[0]
+		} else if same := byID[o.ID]; same != nil {
+			request.Old = same[0]
 		} else if len(in.Old) > 0 {
 			request = paired(cluster, request, byName[o.Name])
 		}
@@ -135,7 +160,7 @@ func paired(cluster *admission.Cluster, request admission.Request, namesakes []*
 	for _, old := range namesakes {
 		candidate := request
 		candidate.Old = old
-		if _, err := cluster.Target(candidate); err == nil || old.ID == request.Object.ID {
+		if _, err := cluster.Target(candidate); err == nil {
 			return candidate
 		}
 	}

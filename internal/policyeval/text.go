@@ -18,25 +18,6 @@ type note struct {
 	at finding.Location
 }
 
-func newResult(cluster *admission.Cluster, r *admission.Result) Result {
-	result := Result{
-		Object: r.ID.Key(), Verdict: r.Verdict, Matched: r.Matched, Denials: append([]admission.Failure{}, r.Denials...),
-		Warnings: []string{}, Audits: r.Audits, AuditAnnotations: r.AuditAnnotations, id: r.ID,
-	}
-	for _, f := range r.Warnings {
-		result.Warnings = append(result.Warnings, f.AsWarning())
-	}
-	add := func(action string, failures []admission.Failure) {
-		for _, f := range failures {
-			result.notes = append(result.notes, note{action, f, cluster.Locate(f)})
-		}
-	}
-	add("denied", r.Denials)
-	add("warning", r.Warnings)
-	add("audit", r.Audits)
-	return result
-}
-
 // WriteText writes the results for people.
 func (r *Report) WriteText(w io.Writer) error {
 	var text strings.Builder

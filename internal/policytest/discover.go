@@ -45,12 +45,12 @@ func (s *sources) add(file string, data []byte) {
 		s.rego = append(s.rego, rego.Source{File: file, Data: data})
 		return
 	}
-	text, _ := document.Decode(file, data)
 	named := strings.HasSuffix(strings.TrimSuffix(file, path.Ext(file)), "_test")
-	if !named && !strings.Contains(strings.ToLower(string(text)), strings.ToLower(suiteKind)) {
+	if !named && !strings.Contains(strings.ToLower(string(document.Normalize(data))), strings.ToLower(suiteKind)) {
 		return
 	}
 	docs, findings := document.Parse(file, data)
+	docs, _ = manifest.Flatten(docs...)
 	s.findings = append(s.findings, findings...)
 	for _, doc := range docs {
 		_, nearly := finding.Closest(doc.Text("kind"), []string{suiteKind})

@@ -106,7 +106,7 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 			continue
 		}
 		observe(result.Checks)
-		if result.Verdict != admission.Invalid {
+		if result.Verdict != admission.Invalid || c.expect.Verdict != admission.Invalid {
 			r.note(result.Findings(c.request)...)
 		}
 		test := Test{Suite: s.name, Name: c.name, Status: Passed, Location: c.at}

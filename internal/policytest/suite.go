@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/precast-run/precast/internal/admission"
 	"github.com/precast-run/precast/internal/catalog"
@@ -141,7 +142,9 @@ func (l *suiteLoader) object(doc, patch *document.Node) (*object.Object, *docume
 	if !patch.IsNull() && patch.Kind != document.Map {
 		l.fail(patch, "a patch must be a map", "Write the fields to change, as they stand in the object.")
 	} else if !patch.IsNull() {
-		doc = document.Merge(doc, patch)
+		// Under a matrix, a deletion that finds nothing is usual, so only a likely misspelling counts.
+		merged, findings := document.Patch(doc, patch)
+		doc, l.findings = merged, append(l.findings, slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Severity != finding.Error })...)
 	}
 	objects, findings := manifest.Objects(doc)
 	l.findings = append(l.findings, findings...)

@@ -80,6 +80,7 @@ func parse(sources []Source) (map[string]*ast.Module, finding.List) {
 	var findings finding.List
 	for _, source := range sources {
 		text, problems := document.Decode(source.File, source.Data)
+		problems = append(problems, checkNesting(source.File, text)...)
 		if findings = append(findings, problems...); problems.HasErrors() {
 			continue
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/input"
 	"github.com/precast-run/precast/internal/kinds"
+	"github.com/precast-run/precast/internal/manifest"
 	"github.com/precast-run/precast/internal/project"
 )
 
@@ -248,8 +249,9 @@ func (l *loader) declaredKinds() []catalog.Kind {
 func (l *loader) policyDocuments() []*document.Node {
 	var documents []*document.Node
 	for _, name := range l.Policies {
-		if data, err := l.Project.ReadFile(name); err == nil && bytes.Contains(data, []byte("CustomResourceDefinition")) {
+		if data, err := l.Project.ReadFile(name); err == nil && bytes.Contains(document.Normalize(data), []byte("CustomResourceDefinition")) {
 			found, _ := document.Parse(name, data)
+			found, _ = manifest.Flatten(found...)
 			documents = append(documents, found...)
 		}
 	}

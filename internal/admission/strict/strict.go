@@ -167,6 +167,8 @@ func (c *checker) expect(ok bool, want string, value any, path string) {
 		got = fmt.Sprintf("the string %q", v)
 		if json.Valid([]byte(v)) {
 			resolution = "Write " + want + " here, without quotes."
+		} else if json.Valid([]byte(strings.Replace(strings.TrimRight(v, "KMGTPEim"), ",", ".", 1))) && strings.Contains(v, ",") {
+			resolution = "Write " + want + " here, with a point for decimals and no comma."
 		}
 	default:
 		got = "a number"
