@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/precast-run/precast/internal/document"
@@ -28,11 +27,10 @@ var kustomize sync.Mutex
 // Apply returns the objects as the component leaves them, positioned at its kustomization.
 func (c *Component) Apply(objects []*object.Object) ([]*document.Node, finding.List) {
 	stream := object.Stream(objects)
-	build, _ := c.built.LoadOrStore(sha256.Sum256(stream), sync.OnceValues(func() ([]byte, error) { return c.build(stream) }))
-	output, err := build.(func() ([]byte, error))()
-	if err != nil {
-		return nil, finding.List{finding.NewError(ruleInvalid, c.At, "kustomize cannot apply the component: "+tidy(err),
-			"Correct the component. Its patches must name objects of the app by kind, name and namespace.")}
+	run, _ := c.built.LoadOrStore(sha256.Sum256(stream), sync.OnceValues(func() ([]byte, finding.List) { return c.run(stream) }))
+	output, findings := run.(func() ([]byte, finding.List))()
+	if findings.HasErrors() {
+		return nil, findings
 	}
 	documents, findings := document.Parse(c.At.File, output)
 	for i := range findings {
@@ -44,21 +42,29 @@ func (c *Component) Apply(objects []*object.Object) ([]*document.Node, finding.L
 	return documents, findings
 }
 
-func (c *Component) build(stream []byte) (output []byte, err error) {
+func (c *Component) run(stream []byte) ([]byte, finding.List) {
+	entries := make([]*document.Node, len(c.patches))
+	for i, p := range c.patches {
+		entries[i] = p.whole()
+	}
+	output, err := c.build(stream, entries)
+	if err != nil {
+		return nil, finding.List{finding.NewError(ruleInvalid, c.culprit(stream, entries), "kustomize cannot apply the component: "+tidy(err),
+			"Correct the component. Its patches must name objects of the app by kind, name and namespace.")}
+	}
+	return output, nil
+}
+
+// build runs kustomize, with the entries in place of the component's patches.
+func (c *Component) build(stream []byte, entries []*document.Node) (output []byte, err error) {
 	files := map[string][]byte{
 		buildDir + "objects.yaml": stream,
 		buildDir + "kustomization.yaml": yamlout.Marshal(map[string]any{
 			"resources": []any{"objects.yaml"}, "components": []any{".." + projectDir + c.folder},
 		}),
 	}
-	for name, data := range c.files {
-		files[projectDir+name] = data
-	}
-	memory := filesys.MakeFsInMemory()
-	for name, data := range files {
-		if err := memory.WriteFile(name, data); err != nil {
-			return nil, err
-		}
+	for name, text := range c.filesWith(entries) {
+		files[projectDir+name] = text
 	}
 
 	kustomize.Lock()
@@ -72,7 +78,7 @@ func (c *Component) build(stream []byte) (output []byte, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(memory, buildDir)
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(newMemory(files), buildDir)
 	if err != nil {
 		return nil, err
 	}

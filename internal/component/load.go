@@ -8,17 +8,13 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/project"
-	"github.com/precast-run/precast/internal/yamlout"
 )
 
 const (
@@ -32,25 +28,29 @@ type Component struct {
 	At finding.Location
 
 	folder string
-	files  map[string][]byte
-	// added holds the resources that its files bring.
-	added []*document.Node
+	// files holds what kustomize gets of each file but the kustomizations, which are written for each build.
+	files          map[string][]byte
+	kustomizations map[string]*document.Node
+	// patches are in the order in which kustomize applies them.
+	patches []*patch
+	// added holds the resources that its files bring, by kind and name.
+	added map[[2]string]*document.Node
 	// replacesSchema is set when it has an openapi field.
 	replacesSchema bool
 	// built holds a result for each set of objects that it has been applied to.
 	built sync.Map
 }
 
-var (
-	// pluginFields run code or fetch charts, which a pure render cannot allow.
-	pluginFields = []string{"generators", "transformers", "validators", "helmCharts", "helmGlobals", "helmChartInflationGenerator"}
-	// remote matches what kustomize would fetch or clone.
-	remote = regexp.MustCompile(`(?i)://|^git::|^github\.com[/:]|^[a-z][a-z0-9-]*@|^https?:`)
-)
+// remote matches what kustomize would fetch or clone.
+var remote = regexp.MustCompile(`(?i)://|^git::|^github\.com[/:]|^[a-z][a-z0-9-]*@|^https?:`)
 
 // Load reads the component in a folder of the project, or returns nil. At is where the project names it.
 func Load(p *project.Project, folder string, at finding.Location) (*Component, finding.List) {
-	l := &loader{project: p, Component: &Component{folder: path.Clean(folder), files: map[string][]byte{}}}
+	c := &Component{
+		folder: path.Clean(folder), files: map[string][]byte{},
+		kustomizations: map[string]*document.Node{}, added: map[[2]string]*document.Node{},
+	}
+	l := &loader{Component: c, project: p, parsed: map[string][]*document.Node{}}
 	if remote.MatchString(folder) {
 		l.refuseRemote(folder, at)
 	} else if root := l.readKustomization(l.folder, at); root != nil {
@@ -71,6 +71,8 @@ type loader struct {
 	findings finding.List
 	// open holds the folders being read, to stop at a cycle.
 	open []string
+	// parsed holds the documents of each file that has been read.
+	parsed map[string][]*document.Node
 }
 
 func (l *loader) fail(rule string, at finding.Location, message, resolution string) {
@@ -100,15 +102,18 @@ func (l *loader) readKustomization(folder string, at finding.Location) *document
 		if _, err := os.Lstat(l.project.Abs(name)); err != nil {
 			continue
 		}
-		if _, read := l.files[name]; read {
+		if _, read := l.parsed[name]; read {
 			return nil
 		}
 		known := len(l.findings)
-		if documents := l.readYAML(name, at); len(documents) == 1 {
+		if documents := l.readYAML(name, at); len(documents) == 1 && documents[0].Kind == document.Map {
+			l.kustomizations[name] = documents[0]
+			l.checkKustomization(documents[0])
 			l.readReferences(folder, documents[0])
+			l.readPatches(name)
 			return documents[0]
 		} else if len(l.findings) == known {
-			l.fail(ruleInvalid, finding.StartOf(name), "a kustomization must be one YAML document", "Give it an apiVersion, a kind and its changes.")
+			l.fail(ruleInvalid, finding.StartOf(name), "a kustomization must be one YAML map", "Give it an apiVersion, a kind and its changes.")
 		}
 		return nil
 	}
@@ -116,16 +121,8 @@ func (l *loader) readKustomization(folder string, at finding.Location) *document
 	return nil
 }
 
-// reference is a path in a kustomization.
-type reference struct {
-	name string
-	at   finding.Location
-	// raw is set for a generator's file, which is data and need not be YAML.
-	raw bool
-}
-
 func (l *loader) readReferences(folder string, kustomization *document.Node) {
-	for _, ref := range l.references(kustomization) {
+	for _, ref := range references(kustomization) {
 		name := path.Join(folder, ref.name)
 		info, err := os.Stat(l.project.Abs(name))
 		switch {
@@ -135,107 +132,14 @@ func (l *loader) readReferences(folder string, kustomization *document.Node) {
 			l.findings = append(l.findings, project.Outside(ref.at, fmt.Errorf("the path %s leaves the project", ref.name)))
 		case err == nil && info.IsDir():
 			l.readKustomization(name, ref.at)
-		case ref.raw:
-			l.read(name, ref.at)
-		case strings.HasPrefix(ref.at.Path, "resources"):
-			l.added = append(l.added, l.readYAML(name, ref.at)...)
+		case ref.holds == data:
+			l.readData(name, ref.at)
+		case ref.holds == variables:
+			l.readVariables(name, ref.at)
+		case ref.holds == resources:
+			l.readResources(name, ref.at)
 		default:
 			l.readYAML(name, ref.at)
 		}
 	}
-}
-
-// references lists the paths in a kustomization. Kustomize reads its field names in any case.
-func (l *loader) references(kustomization *document.Node) []reference {
-	var found []reference
-	var visit func(n *document.Node, fieldPath, section, key string)
-	visit = func(n *document.Node, fieldPath, section, key string) {
-		for _, field := range n.Fields {
-			visit(field.Value, fieldpath.Child(fieldPath, field.Key), section, strings.ToLower(field.Key))
-		}
-		for i, item := range n.Items {
-			visit(item, fieldpath.Index(fieldPath, i), section, key)
-		}
-		text := n.Text()
-		switch section + "." + key {
-		case "configmapgenerator.files", "secretgenerator.files", "configmapgenerator.envs", "secretgenerator.envs",
-			"configmapgenerator.env", "secretgenerator.env":
-			if _, file, named := strings.Cut(text, "="); named && key == "files" {
-				text = file
-			}
-		case "resources.", "bases.", "components.", "crds.", "configurations.", "patchesstrategicmerge.",
-			"patches.path", "patchesjson6902.path", "replacements.path", "openapi.path":
-		default:
-			return
-		}
-		// An entry of several lines is a patch written inline.
-		if text != "" && !strings.Contains(text, "\n") {
-			found = append(found, reference{name: text, at: n.Pos.At(fieldPath), raw: strings.HasSuffix(section, "generator")})
-		}
-	}
-	for _, field := range kustomization.Fields {
-		if slices.ContainsFunc(pluginFields, func(name string) bool { return strings.EqualFold(name, field.Key) }) {
-			l.fail(ruleForbidden, field.Pos.At(field.Key), fmt.Sprintf("%s runs plugins, which a component may not use", field.Key),
-				"Use patches, replacements or another of the kustomization's own fields.")
-		}
-		l.replacesSchema = l.replacesSchema || strings.EqualFold(field.Key, "openapi")
-		visit(field.Value, field.Key, strings.ToLower(field.Key), "")
-	}
-	return found
-}
-
-func (l *loader) read(name string, at finding.Location) bool {
-	if _, err := l.project.Resolve(name); err != nil {
-		l.findings = append(l.findings, project.Outside(at, err))
-		return false
-	}
-	data, err := l.project.ReadFile(name)
-	if err == nil && len(data) > document.MaxFileSize {
-		err = fmt.Errorf("it is larger than %d MiB", document.MaxFileSize>>20)
-	}
-	if err != nil {
-		l.findings = append(l.findings, project.Unreadable(at, name, err))
-		return false
-	}
-	l.files[name] = data
-	return true
-}
-
-// readYAML parses a file first, since kustomize's own errors have no line.
-func (l *loader) readYAML(name string, at finding.Location) []*document.Node {
-	if !l.read(name, at) {
-		return nil
-	}
-	documents, findings := document.Parse(name, l.files[name])
-	l.findings = append(l.findings, findings...)
-	// Kustomize gets the values as they were read here: left to itself it would rewrite a date.
-	var text []byte
-	for i, doc := range documents {
-		if i > 0 {
-			text = append(text, object.Separator...)
-		}
-		if items, _ := doc.Value().([]any); len(items) > 0 {
-			text = append(text, yamlout.MarshalList(items)...)
-		} else if doc.Kind == document.Map {
-			text = yamlout.Append(text, doc.Content())
-		} else {
-			l.fail(ruleInvalid, doc.Locate(""), "this is neither a resource nor a patch", "Write a map, or a list of operations.")
-		}
-	}
-	l.files[name] = text
-	return documents
-}
-
-// OriginOf returns the origin of an object that the component added or renamed.
-func (c *Component) OriginOf(id object.ID) object.Origin {
-	for _, doc := range c.added {
-		if doc.Text("kind") == id.Kind && doc.Text("metadata", "name") == id.Name {
-			return doc
-		}
-	}
-	return &document.Node{Pos: c.position()}
-}
-
-func (c *Component) position() document.Position {
-	return document.Position{File: c.At.File, Line: c.At.Line, Column: c.At.Column}
 }

@@ -96,14 +96,22 @@ func (r *Renderer) applyComponent(c *Cluster, a *app, hand *component.Component,
 		case o == nil:
 			o = object.New(content, hand.OriginOf(input.IDOf(node)))
 			o.App = a.Name
-			c.Findings = append(c.Findings, checkAdded(node, r.Catalog)...)
+			c.Findings = append(c.Findings, atOrigin(o, checkAdded(node, r.Catalog))...)
 		case !object.Equal(o.Content, content):
-			o = changed(o, content, func([]any) finding.Location { return hand.At })
-			c.Findings = append(c.Findings, input.Check(node)...)
+			o = changed(o, content, hand.Locator(o.ID, content))
+			c.Findings = append(c.Findings, atOrigin(o, input.Check(node))...)
 		}
 		result = append(result, made{Object: o, owners: []*app{a}})
 	}
 	return result
+}
+
+// atOrigin moves findings from kustomize's output, which has no lines of the user's, to the files that it came from.
+func atOrigin(o *object.Object, findings finding.List) finding.List {
+	for i := range findings {
+		findings[i].Location = o.Origin.Locate(findings[i].Path)
+	}
+	return findings
 }
 
 // checkAdded checks an object that a component brought, which no generator will see.
