@@ -110,6 +110,20 @@ func TestLockRefusesBrokenProviderImages(t *testing.T) {
 	}
 }
 
+func TestAnUnknownFieldInMetadataIsAWarning(t *testing.T) {
+	registry := imagetest.NewRegistry(t)
+	stack := registry.Push(t, "stack:1", imagetest.Distribution("amd64", "3.12"))
+	image := imagetest.Provider{Name: "a"}.Image(t, "amd64")
+	spec := &image.Files[slices.IndexFunc(image.Files, func(f imagebuild.File) bool { return path.Ext(f.Path) == ".yaml" })]
+	spec.Content = append(spec.Content, "  dependencyWheel: []\n"...)
+	a := registry.Push(t, "a:1", image)
+	w := newWorkspace(t, stack, safetyProviders("a", a))
+	w.precast(exitOK, "lock")
+	for _, args := range [][]string{{"render"}, {"provider", "check", a}} {
+		requireFinding(t, w.findings(exitOK, args...), "provider/unknown-field", "line 9", `Did you mean "dependencyWheels"?`)
+	}
+}
+
 func TestProviderBuild(t *testing.T) {
 	registry := imagetest.NewRegistry(t)
 	base := registry.Push(t, "base:1", imagetest.Base("amd64"), imagetest.Base("arm64"))

@@ -75,6 +75,10 @@ func (p *providerReader) read(ctx context.Context) (content lock.Provider, err e
 	if content.Spec = string(text); len(findings) == 0 {
 		_, findings = CheckSpec(provider.SpecPath, content.Spec, wheels)
 	}
+	// Warnings alone do not keep the image from the lock, and the checks of a render give them.
+	if !findings.HasErrors() {
+		return content, nil
+	}
 	for _, f := range findings {
 		// A corrupt wheel has been reported, and is not also missing.
 		if sound || f.Rule != provider.RuleMissingWheel {
@@ -92,15 +96,15 @@ func CheckSpec(file, text string, wheels []*wheel.Wheel) (provider.Spec, finding
 	}
 	spec, findings := provider.ParseSpec(file, text, locked)
 	module := spec.Module + ".provider"
-	if len(findings) > 0 || slices.ContainsFunc(wheels, func(w *wheel.Wheel) bool { return w.HasModule(module) }) {
+	if findings.HasErrors() || slices.ContainsFunc(wheels, func(w *wheel.Wheel) bool { return w.HasModule(module) }) {
 		return spec, findings
 	}
 	resolution := "Add provider.py, with get_provider_spec(), to that package, or correct the name."
 	if strings.HasSuffix(spec.Module, ".provider") {
 		resolution = `Leave ".provider" off the name: the server adds it.`
 	}
-	return spec, finding.List{finding.NewError(provider.RuleMetadata, spec.ModuleAt,
-		fmt.Sprintf("spec.packageName makes the server import %s, which no wheel holds", module), resolution)}
+	return spec, append(findings, finding.NewError(provider.RuleMetadata, spec.ModuleAt,
+		fmt.Sprintf("spec.packageName makes the server import %s, which no wheel holds", module), resolution))
 }
 
 func (p *providerReader) wheels(ctx context.Context) (wheels []*wheel.Wheel, sound bool, err error) {

@@ -108,7 +108,7 @@ func (c *checker) checkSpec(i int) Spec {
 		for _, f := range findings {
 			c.report(InImage(f, i))
 		}
-		if len(findings) > 0 {
+		if findings.HasErrors() {
 			return Spec{}
 		}
 		if n == 0 {

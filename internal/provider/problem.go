@@ -12,6 +12,7 @@ import (
 const (
 	RuleImage        = "provider/invalid-image"
 	RuleMetadata     = "provider/invalid-metadata"
+	RuleUnknownField = "provider/unknown-field"
 	RuleMissingWheel = "provider/missing-wheel"
 	RuleCorruptWheel = "provider/corrupt-wheel"
 	RuleFileConflict = "provider/file-conflict"
@@ -49,11 +50,14 @@ func (p Problem) Finding(uses []Use, at finding.Location) finding.Finding {
 // InImage returns the problem that a finding about a file in a provider's image is to its user.
 func InImage(f finding.Finding, of int) Problem {
 	headline := "the provider's metadata is invalid"
-	if f.Rule == RuleMissingWheel {
+	switch f.Rule {
+	case RuleMissingWheel:
 		headline = "a wheel of the provider is missing"
+	case RuleUnknownField:
+		headline = "the provider's metadata has an unknown field"
 	}
 	return Problem{
-		Rule: f.Rule, Of: []int{of}, Headline: headline,
+		Rule: f.Rule, Warning: f.Severity == finding.Warning, Of: []int{of}, Headline: headline,
 		Cause:      fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message),
 		Resolution: f.Resolution + " Then rebuild the image.",
 	}

@@ -46,6 +46,9 @@ func ParseSpec(file, text string, wheels []lock.Wheel) (Spec, finding.List) {
 			"the metadata must be one YAML map", "Write one document of kind ProviderPackage.")}
 	}
 	r := &specReader{root: documents[0], wheels: wheels}
+	r.warnOfUnknown("", "apiVersion", "kind", "metadata", "spec")
+	r.warnOfUnknown("metadata", "name", "version", "vendor", "description", "maintainer")
+	r.warnOfUnknown("spec", "packageName", "providerType", "api", "wheelPath", "dependencyWheels")
 	r.constant("apiVersion", "llamastack.io/v1alpha1")
 	r.constant("kind", "ProviderPackage")
 	spec := Spec{
@@ -79,6 +82,20 @@ type specReader struct {
 	findings finding.List
 }
 
+// warnOfUnknown does not fail, since the format is shared with other tools and the user may not own the image.
+func (r *specReader) warnOfUnknown(parent string, known ...string) {
+	node, _ := r.root.Find(parent)
+	if node == nil {
+		return
+	}
+	for _, field := range node.Fields {
+		if child := fieldpath.Child(parent, field.Key); !slices.Contains(known, field.Key) {
+			r.findings = append(r.findings, finding.NewWarning(RuleUnknownField, field.Pos.At(child), "the unknown field "+child+" has no effect",
+				finding.DidYouMean(field.Key, known)+"Correct the field's name, or remove it."))
+		}
+	}
+}
+
 func (r *specReader) constant(field, want string) {
 	r.text(field, want, func(s string) bool { return s == want })
 }
@@ -90,6 +107,8 @@ func (r *specReader) text(field, wanted string, valid func(string) bool) string 
 	switch text := node.Text(); {
 	case node.IsNull():
 		problem = "is missing"
+	case node.Unquoted != "":
+		problem = "must be a string, and YAML does not read the unquoted " + node.Unquoted + " as one"
 	case text == "":
 		problem = "is empty, or is not a string"
 	case valid != nil && !valid(text):

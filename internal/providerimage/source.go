@@ -28,7 +28,7 @@ type Source struct {
 	paths map[string]string
 }
 
-// ReadSource reads the folder at dir, which findings call name. The source is nil if there are findings.
+// ReadSource reads the folder at dir, which findings call name. The source is nil if a finding is an error.
 func ReadSource(dir, name string) (*Source, finding.List, error) {
 	data, err := document.ReadFile(filepath.Join(dir, provider.SpecName))
 	if err != nil {
@@ -62,10 +62,10 @@ func ReadSource(dir, name string) (*Source, finding.List, error) {
 	if len(findings) == 0 {
 		s.Spec, findings = inspect.CheckSpec(specName, s.text, wheels)
 	}
-	if len(findings) > 0 {
+	if findings.HasErrors() {
 		return nil, findings, nil
 	}
-	return s, nil, nil
+	return s, findings, nil
 }
 
 func readWheel(name string) (*wheel.Wheel, error) {

@@ -39,6 +39,8 @@ provider/shadows-server: >-
   A provider ships or needs its own copy of a package of the server, or has a module that would hide one of Python's or of an installed package.
 provider/unknown-api: >-
   A provider implements an API that the distribution's version of the server does not have.
+provider/unknown-field: >-
+  A provider's metadata has a field that the format lacks, which may be a misspelling of an optional one.
 provider/wrong-platform: >-
   A provider's image, or a wheel that it needs, is for another architecture, C library or Python than the distribution's.
 provider/wrong-section: >-
