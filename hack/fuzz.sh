@@ -3,5 +3,6 @@
 set -euo pipefail
 
 grep -rEo --include='*_test.go' '^func Fuzz\w+' generators internal | sort | while IFS=: read -r file declaration; do
-  go test -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1" "./$(dirname "$file")"
+  # By default Go may spend a minute on shortening each input that reaches new code.
+  go test -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1" -fuzzminimizetime 200x "./$(dirname "$file")"
 done

@@ -3,12 +3,14 @@ package lockfile
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/lock"
 )
 
@@ -80,6 +82,7 @@ func FuzzParse(f *testing.F) {
 	seed, err := Marshal(sample())
 	require.NoError(f, err)
 	f.Add(seed)
+	f.Add([]byte(header + "images: {a: {digest: " + digest + ", provider: [{platforms: [], spec: b, wheels: [{file: c, name: c, version: '1', sha256: d}]}]}}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, findings := Parse(Name, data)
 		require.Equal(t, file == nil, findings.HasErrors())
@@ -93,5 +96,26 @@ func FuzzParse(f *testing.F) {
 		second, err := Marshal(again)
 		require.NoError(t, err)
 		require.Equal(t, string(first), string(second))
+		require.Equal(t, texts(data), texts(first), "no value is lost or changed")
 	})
+}
+
+// texts returns every string in a lock that is not empty, by its path.
+func texts(data []byte) map[string]string {
+	found := map[string]string{}
+	var visit func(n *document.Node, path string)
+	visit = func(n *document.Node, path string) {
+		if n.Text() != "" {
+			found[path] = n.Text()
+		}
+		for _, field := range n.Fields {
+			visit(field.Value, path+strconv.Quote(field.Key))
+		}
+		for i, item := range n.Items {
+			visit(item, path+strconv.Itoa(i))
+		}
+	}
+	documents, _ := document.Parse(Name, data)
+	visit(documents[0], "")
+	return found
 }

@@ -93,7 +93,9 @@ func (c *checker) shape(n *document.Node, t reflect.Type, path string) {
 	case kind == reflect.Pointer:
 		c.shape(n, t.Elem(), path)
 	case kind == reflect.String:
-		if !isText {
+		if n.Unquoted != "" {
+			c.fail(n.Pos, path, "%s must be a string, and %s is not in quotes", path, n.Unquoted)
+		} else if !isText {
 			c.fail(n.Pos, path, "%s must be a string", path)
 		}
 	case kind == reflect.Slice:

@@ -114,7 +114,10 @@ func requireOnlyProviderChanged(t *testing.T, base, merged string, p Provider) {
 
 func FuzzAddProvider(f *testing.F) {
 	f.Add("apis: [a]\nx: &x >\n  folded\n   text\ny: {a: , b: *x} # c\nproviders:\n  safety:\n  - {provider_id: guard}\n", "$(rm) ${env.A}\n")
+	f.Add("image_name: a\nb: &b {inference: [{provider_id: '${env.A:+maas-1}'}]}\nproviders: {<<: *b}\nmodels:\n- model_id: granite\n", "on")
 	f.Fuzz(func(t *testing.T, base, value string) {
+		// Without this line end, the server and the reader that checks here differ on a block that ends the file.
+		base += "\n"
 		config, err := Parse("run.yaml", base)
 		if _, findings := document.Decode("value", []byte(value)); err != nil || findings.HasErrors() {
 			return
@@ -123,8 +126,17 @@ func FuzzAddProvider(f *testing.F) {
 		p.Config = map[string]any{"value": string([]rune(value))}
 		_, err = config.AddProvider(p)
 		require.NoError(t, err)
-		if merged, err := config.Text(); err == nil {
-			requireOnlyProviderChanged(t, base, merged, p)
+		merged, err := config.Text()
+		if err != nil {
+			return
+		}
+		requireOnlyProviderChanged(t, base, merged, p)
+
+		_, err = config.AddModels([]Model{{ID: "granite", ProviderID: "maas-1", URL: value}})
+		require.NoError(t, err)
+		if withModel, err := config.Text(); err == nil {
+			providers := object.List(dataOf(t, withModel), "providers", "inference")
+			require.Equal(t, "maas-1", object.Text(providers[len(providers)-1], "provider_id"))
 		}
 	})
 }

@@ -18,11 +18,12 @@ import (
 	"github.com/precast-run/precast/lock"
 )
 
-// Limits on one wheel. The largest real ones, which hold GPU libraries, are about half of each.
+// Limits on one wheel. The largest real ones, which hold GPU libraries, are about half of the sizes.
 const (
 	MaxSize         = 2 << 30
 	maxUnpackedSize = 8 << 30
 	maxFiles        = 100_000
+	maxDepth        = 100
 	maxMetadataSize = 4 << 20
 	// maxIndexSize bounds the list of files, which a zip reader holds in memory.
 	maxIndexSize = 24 << 20
@@ -105,6 +106,9 @@ func openArchive(r io.ReaderAt, size int64) (*zip.Reader, error) {
 	for _, entry := range archive.File {
 		if !fs.ValidPath(strings.TrimSuffix(entry.Name, "/")) || strings.Contains(entry.Name, `\`) {
 			return nil, fmt.Errorf("its path %q could lead outside the folder that it is installed in", entry.Name)
+		}
+		if strings.Count(entry.Name, "/") > maxDepth {
+			return nil, fmt.Errorf("it has a file more than %d folders deep", maxDepth)
 		}
 		if seen[entry.Name] {
 			return nil, fmt.Errorf("it holds %q twice", entry.Name)
