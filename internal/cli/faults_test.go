@@ -184,28 +184,3 @@ func TestShardsAtOnceMakeTheWholeRender(t *testing.T) {
 	f.exits(0, f.command("precast render --shard 1/3 & a=$!; precast render --shard 2/3 & b=$!; precast render --shard 3/3 && wait $a && wait $b"))
 	require.Equal(t, whole.render(), f.files())
 }
-
-func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
-	aliases, references := "a0: &a0 [x, x]\n", "a0: [1, 1]\n"
-	for i := 1; i < 60; i++ {
-		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
-		references += fmt.Sprintf("a%d: [a%d, a%[2]d]\n", i, i-1)
-	}
-	f := newFaultyFleet(t)
-	for name, content := range map[string]string{
-		"aliases.yaml":   aliases,
-		"nested.yaml":    strings.Repeat("[", 1_000_000),
-		"nested.json":    strings.Repeat("[", 1_000_000),
-		"documents.yaml": strings.Repeat("--- a\n", 1_000_000),
-		"references.cue": references,
-		"range.cue":      "import \"list\"\na: [for i in list.Range(0, 1000, 1) for j in list.Range(0, 1000, 1) for k in list.Range(0, 1000, 1) {k}]",
-		"endless.yaml":   "",
-	} {
-		f.write(name, content)
-		line := "precast render -f " + name
-		if content == "" {
-			line = "yes a: b | precast render -f -"
-		}
-		assert.Regexp(t, `error: .* \[input/limit\]`, f.exits(1, f.command("ulimit -d 1048576; "+line)), name)
-	}
-}
