@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/utils/lru"
 
@@ -105,20 +106,24 @@ func (p *Previous) Clusters() []string {
 func (p *Previous) Objects(cluster string, current []*object.Object) ([]*object.Object, finding.List, error) {
 	var objects []*object.Object
 	var findings finding.List
-	var unchanged map[object.Digest]*object.Object
+	unchanged := sync.OnceValue(func() map[object.Digest]*object.Object {
+		byDigest := make(map[object.Digest]*object.Object, len(current))
+		for _, o := range current {
+			byDigest[o.Digest()] = o
+		}
+		return byDigest
+	})
 	for i, name := range Names(cluster) {
 		content, err := p.read(name)
 		if err != nil {
 			return nil, nil, err
 		}
-		if len(content) > 0 && unchanged == nil {
-			unchanged = make(map[object.Digest]*object.Object, len(current))
-			for _, o := range current {
-				unchanged[o.Digest()] = o
-			}
-		}
 		for _, part := range split(path.Join(p.folder, name), oneSide(content)) {
-			found, ok := p.decode(part, unchanged)
+			// Most objects are as and where they were, and need no hash to tell.
+			found, ok := current[min(len(objects), len(current)):min(len(objects)+1, len(current))], true
+			if len(found) == 0 || !bytes.Equal(found[0].YAML(), part.text) {
+				found, ok = p.decode(part, unchanged())
+			}
 			if !ok {
 				findings = append(findings, finding.NewWarning("golden/unreadable", finding.StartOf(part.file),
 					"part of the previous golden file is not a Kubernetes object, so changes to that part cannot be checked",

@@ -2,6 +2,7 @@ package object
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -49,12 +50,16 @@ func Equal(a, b any) bool {
 	switch x := a.(type) {
 	case map[string]any:
 		y, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(x, y, Equal)
+		return ok && (isShared(x, y) || maps.EqualFunc(x, y, Equal))
 	case []any:
 		y, ok := b.([]any)
 		return ok && slices.EqualFunc(x, y, Equal)
 	}
 	return a == b
+}
+
+func isShared(a, b map[string]any) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 // PodSpecKeys returns the map keys that lead to the pod spec of a built-in

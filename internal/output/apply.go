@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/precast-run/precast/internal/parallel"
 )
@@ -50,14 +50,8 @@ func (w *writer) temp(change Change) string {
 }
 
 func (w *writer) stage(ctx context.Context) error {
-	folders := map[string]bool{}
-	for _, change := range w.Changes {
-		folders[filepath.Dir(w.tree.abs(change.Name))] = true
-	}
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		if err := w.mkdir(folder); err != nil {
-			return err
-		}
+	if err := w.makeFolders(ctx); err != nil {
+		return err
 	}
 	// A stale file gets an empty temporary one, which proves that its folder can be changed.
 	return parallel.For(ctx, len(w.Changes), func(i int) error {
@@ -73,17 +67,31 @@ func (w *writer) stage(ctx context.Context) error {
 	})
 }
 
-func (w *writer) mkdir(folder string) error {
-	err := os.Mkdir(folder, 0o755)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = w.mkdir(filepath.Dir(folder)); err == nil {
-			err = os.Mkdir(folder, 0o755)
+// makeFolders makes the missing folders, those of one depth at a time.
+func (w *writer) makeFolders(ctx context.Context) error {
+	byDepth, seen := map[int][]string{}, map[string]bool{}
+	for _, change := range w.Changes {
+		for folder := path.Dir(change.Path); folder != "." && !seen[folder]; folder = path.Dir(folder) {
+			depth := strings.Count(folder, "/")
+			byDepth[depth], seen[folder] = append(byDepth[depth], folder), true
 		}
 	}
-	if err == nil {
-		w.created = append(w.created, folder)
-	} else if !errors.Is(err, fs.ErrExist) {
-		return err
+	var mutex sync.Mutex
+	for depth := range len(byDepth) {
+		if err := parallel.For(ctx, len(byDepth[depth]), func(i int) error {
+			folder := filepath.Join(w.tree.project.Root, filepath.FromSlash(byDepth[depth][i]))
+			err := os.Mkdir(folder, 0o755)
+			if err == nil {
+				mutex.Lock()
+				defer mutex.Unlock()
+				w.created = append(w.created, folder)
+			} else if !errors.Is(err, fs.ErrExist) {
+				return err
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/parallel"
 	"github.com/precast-run/precast/internal/project"
 )
 
@@ -41,7 +42,7 @@ func Open(ctx context.Context, p *project.Project) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{project: p, release: release, entries: map[string]fs.FileMode{}}
-	if err := errors.Join(t.list(Overlays), t.list(Golden)); err != nil {
+	if err := t.list(ctx, Overlays, Golden); err != nil {
 		t.Close()
 		return nil, fmt.Errorf("reading the output folders: %w", err)
 	}
@@ -53,18 +54,28 @@ func (t *Tree) Close() {
 	t.release()
 }
 
-func (t *Tree) list(folder string) error {
-	entries, err := os.ReadDir(t.abs(folder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		name := folder + entry.Name()
-		if t.entries[name] = entry.Type(); entry.IsDir() && entry.Name() != ".git" {
-			err = errors.Join(err, t.list(name+"/"))
+// list takes in some folders, and then all that they hold.
+func (t *Tree) list(ctx context.Context, folders ...string) error {
+	listings := make([][]fs.DirEntry, len(folders))
+	err := parallel.For(ctx, len(folders), func(i int) (err error) {
+		if listings[i], err = os.ReadDir(t.abs(folders[i])); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	var below []string
+	for i, listing := range listings {
+		for _, entry := range listing {
+			name := folders[i] + entry.Name()
+			if t.entries[name] = entry.Type(); entry.IsDir() && entry.Name() != ".git" {
+				below = append(below, name+"/")
+			}
 		}
 	}
-	return err
+	if err != nil || len(below) == 0 {
+		return err
+	}
+	return t.list(ctx, below...)
 }
 
 // Path returns where a name is in the project.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -27,11 +28,26 @@ type typedKey struct {
 
 var hashKeys = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
+// firsts holds the first content of each kind and name. Later ones share the parts that are equal to its.
+var firsts = memo.New[lookalikeKey, map[string]any](2048)
+
+type lookalikeKey struct {
+	kind schema.GroupVersionKind
+	name string
+}
+
+func lookalikeKeyOf(typed runtime.Object) lookalikeKey {
+	key := lookalikeKey{kind: typed.GetObjectKind().GroupVersionKind()}
+	if named, ok := typed.(metav1.Object); ok {
+		key.name = named.GetName()
+	}
+	return key
+}
+
 func newObject(generated generators.Object, from *resource) *object.Object {
 	convert := func() *object.Object {
-		content := contentOf(generated.Object)
-		delete(content, "status")
-		return object.New(content, nil)
+		first := firsts.Get(lookalikeKeyOf(generated.Object), func() map[string]any { return withoutStatus(contentOf(generated.Object, nil)) })
+		return object.New(withoutStatus(contentOf(generated.Object, first)), nil)
 	}
 	var o object.Object
 	if key, ok := typedDigest(generated.Object); ok {
@@ -56,33 +72,28 @@ func typedDigest(typed runtime.Object) (typedKey, bool) {
 	return typedKey{kind: typed.GetObjectKind().GroupVersionKind(), hash: hash}, err == nil
 }
 
-// contentOf returns a generated value as JSON-like data that the caller owns.
-func contentOf(value any) map[string]any {
+// contentOf returns a generated value as JSON-like data, which shares nothing with it and may share with like.
+func contentOf(value any, like map[string]any) map[string]any {
 	if u, ok := value.(runtime.Unstructured); ok {
 		return runtime.DeepCopyJSON(u.UnstructuredContent())
 	}
-	content, err := jsonlike.Of(value)
+	content, err := jsonlike.Options{Like: like, Omit: meansNothing}.Of(value)
 	if err != nil {
 		panic(fmt.Sprintf("a generator made a %T that is not JSON: %v", value, err))
 	}
-	prune(content)
 	return content
 }
 
-// prune removes what Go's types cannot leave out: nulls, and some empty structs that mean nothing.
-func prune(value any) {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, field := range v {
-			prune(field)
-			m, isMap := field.(map[string]any)
-			if field == nil || isMap && len(m) == 0 && (key == "resources" || key == "strategy" || key == "metadata") {
-				delete(v, key)
-			}
-		}
-	case []any:
-		for _, item := range v {
-			prune(item)
-		}
+// meansNothing picks what Go's types cannot leave out: nulls, and some empty structs.
+func meansNothing(key string, value any) bool {
+	m, isMap := value.(map[string]any)
+	return value == nil || isMap && len(m) == 0 && (key == "resources" || key == "strategy" || key == "metadata")
+}
+
+// withoutStatus changes no shared content, since none has a status.
+func withoutStatus(content map[string]any) map[string]any {
+	if _, has := content["status"]; has {
+		delete(content, "status")
 	}
+	return content
 }

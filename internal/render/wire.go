@@ -28,7 +28,7 @@ func withWiredEnv(o *object.Object, wirings []generators.Wiring) *object.Object 
 			for _, variable := range wiring.Env {
 				isNamesake := func(v any) bool { return object.Text(v, "name") == variable.Name }
 				if !slices.ContainsFunc(own, isNamesake) && !slices.ContainsFunc(wired, isNamesake) {
-					wired = append(wired, contentOf(&variable))
+					wired = append(wired, contentOf(&variable, nil))
 				}
 			}
 		}
