@@ -64,7 +64,6 @@ func renderFiles(cmd *cobra.Command, env *environment, flags *fileFlags) error {
 			return fmt.Errorf("--%s needs a project, and does not go with -f", name)
 		}
 	}
-	defer collectLessOften()()
 	files, findings, err := flags.read(env)
 	if err != nil {
 		return err

@@ -56,9 +56,9 @@ var compiled = sync.OnceValue(func() *rego.Policy {
 	return policy
 })
 
-// Prepare compiles the guardrails in the background, which takes as long as a small render.
+// Prepare compiles the guardrails ahead of their first use.
 func Prepare() {
-	go compiled()
+	compiled()
 }
 
 // Rules returns the rule of every guardrail.

@@ -8,7 +8,6 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/golden"
-	"github.com/precast-run/precast/internal/guardrail"
 	"github.com/precast-run/precast/internal/input"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/project"
@@ -49,7 +48,6 @@ func (f Files) Open() (*render.Renderer, finding.List) {
 
 // Render returns the objects to deploy, checked as a project's are. They are incomplete if there are errors.
 func (f Files) Render(ctx context.Context) ([]*object.Object, finding.List, error) {
-	guardrail.Prepare()
 	renderer, findings := f.Open()
 	policies, more := newPolicies(renderer)
 	var objects []*object.Object

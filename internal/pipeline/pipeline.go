@@ -11,7 +11,6 @@ import (
 	"github.com/precast-run/precast/internal/delivery"
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/golden"
-	"github.com/precast-run/precast/internal/guardrail"
 	"github.com/precast-run/precast/internal/object"
 	"github.com/precast-run/precast/internal/output"
 	"github.com/precast-run/precast/internal/overlay"
@@ -67,7 +66,6 @@ func Open(dir string) (*render.Renderer, finding.List, error) {
 // Run renders a project in memory. Mistakes in it are findings; an error is a
 // fault of the options or the environment.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	guardrail.Prepare()
 	renderer, findings, err := Open(options.Dir)
 	if renderer == nil {
 		return &Result{Findings: findings}, err

@@ -98,6 +98,13 @@ var root = sync.OnceValue(func() cue.Value {
 	return cueContext().BuildInstance(instance)
 })
 
+// Prepare builds the schemas ahead of their first use.
+func Prepare() {
+	evaluator.Lock()
+	defer evaluator.Unlock()
+	root()
+}
+
 func must(err error) {
 	if err != nil {
 		panic(fmt.Sprintf("the embedded schemas are broken: %v", err))
