@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/precast-run/precast/internal/cli"
+	_ "github.com/precast-run/precast/internal/heap"
 	_ "github.com/precast-run/precast/internal/warmup"
 )
 

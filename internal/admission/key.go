@@ -15,9 +15,7 @@ func (c *Cluster) Key(request Request) object.Digest {
 	h := sha256.New()
 	u := request.User
 	text := strconv.AppendBool(make([]byte, 0, 256), request.AlwaysValidate)
-	for _, part := range append([]string{string(request.Operation), request.Subresource, u.Name, u.UID}, u.Groups...) {
-		text = append(append(strconv.AppendInt(text, int64(len(part)), 10), ':'), part...)
-	}
+	text = appendCounted(appendCounted(text, string(request.Operation), request.Subresource, u.Name, u.UID), u.Groups...)
 	if len(u.Extra) > 0 {
 		text = fmt.Appendf(text, "%q", u.Extra)
 	}
@@ -72,6 +70,14 @@ func (p *boundPolicy) usedParams() []*object.Object {
 		}
 	}
 	return used
+}
+
+// appendCounted puts each part after its length, so that no two lists give one text.
+func appendCounted(text []byte, parts ...string) []byte {
+	for _, part := range parts {
+		text = append(append(strconv.AppendInt(text, int64(len(part)), 10), ':'), part...)
+	}
+	return text
 }
 
 func writeObjects(h hash.Hash, objects ...*object.Object) {

@@ -39,8 +39,11 @@ type User struct {
 func (u User) Authenticated() User {
 	u.Name, u.Groups = cmp.Or(u.Name, DefaultUser), slices.Clone(u.Groups)
 	var implied []string
-	if namespace, _, err := serviceaccount.SplitUsername(u.Name); err == nil {
-		implied = serviceaccount.MakeGroupNames(namespace)
+	// Splitting formats an error for any other name, and a render asks for every object.
+	if strings.HasPrefix(u.Name, serviceaccount.ServiceAccountUsernamePrefix) {
+		if namespace, _, err := serviceaccount.SplitUsername(u.Name); err == nil {
+			implied = serviceaccount.MakeGroupNames(namespace)
+		}
 	}
 	if u.Name == user.Anonymous {
 		implied = append(implied, user.AllUnauthenticated)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -115,7 +116,8 @@ func (r *resource) digest() object.Digest {
 	if r.definition != nil {
 		return r.definition.Digest()
 	}
-	return sha256.Sum256(fmt.Appendf(nil, "%q %t %q", r.Plural, r.Namespaced, r.Versions))
+	text := appendCounted(strconv.AppendBool(make([]byte, 0, 128), r.Namespaced), r.Plural)
+	return sha256.Sum256(appendCounted(text, r.Versions...))
 }
 
 // presenter turns what a client sends into what a server holds.

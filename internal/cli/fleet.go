@@ -25,7 +25,6 @@ func runFleet[T any](cmd *cobra.Command, env *environment, options pipeline.Opti
 	if err := refuseEmpty(cmd, "base", "cluster"); err != nil {
 		return nil, err
 	}
-	defer collectLessOften()()
 	progress := showProgress(env.stderr, "Reading the project, or waiting for another run")
 	defer progress.stop()
 	options.Dir, options.Progress = env.dir, progress.update

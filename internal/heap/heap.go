@@ -1,26 +1,17 @@
-// Package heap trades memory for time, unless the user has set GOGC or GOMEMLIMIT.
+// Package heap is imported for its effect: it has garbage collected less often,
+// unless the user has set GOGC or GOMEMLIMIT.
 //
-// Go lets the heap grow by a share of what is live, so a small heap is collected
-// constantly and a huge one doubles. A block that is never touched, and so takes
-// no real memory, adds a fixed allowance instead.
+// Go lets the heap grow by what is live, so a small heap is collected constantly.
+// A block that is never touched, and so takes no real memory, adds a fixed allowance.
 package heap
 
 import "os"
 
-// startup spares the libraries' initialization its collections. It is in time
+// Allowance is the block. It comes in time for the libraries' initialization
 // only while this package imports nothing else, and so is initialized early.
-var startup = func() []byte {
+var Allowance = func() []byte {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	return make([]byte, 24<<20)
+	return make([]byte, 32<<20)
 }()
-
-// Allowance returns a block that brings the allowance to size for as long as it
-// is kept alive, or nil if the user has tuned the collector.
-func Allowance(size int) []byte {
-	if startup == nil {
-		return nil
-	}
-	return make([]byte, size-len(startup))
-}

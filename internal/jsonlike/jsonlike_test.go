@@ -2,6 +2,7 @@ package jsonlike
 
 import (
 	"encoding/json"
+	"maps"
 	"math/rand"
 	"reflect"
 	"testing"
@@ -12,6 +13,9 @@ import (
 	metafuzzer "k8s.io/apimachinery/pkg/apis/meta/fuzzer"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/randomdata"
 )
 
 func TestAgreesWithKubernetesOnEveryBuiltInKind(t *testing.T) {
@@ -39,6 +43,41 @@ func TestAgreesWithKubernetesOnEveryBuiltInKind(t *testing.T) {
 		}
 	}
 	require.Greater(t, compared, 500)
+}
+
+func TestAModelNeverChangesTheResult(t *testing.T) {
+	omit := func(key string, value any) bool { return value == nil || key == "a" }
+	for seed := range uint64(3000) {
+		random := randomdata.New(seed)
+		content := random.Map(4)
+		near := runtime.DeepCopyJSON(content)
+		maps.Copy(near, random.Map(2))
+		for _, options := range []Options{{}, {Omit: omit}} {
+			want, err := options.Of(&content)
+			require.NoError(t, err)
+			for _, options.Like = range []map[string]any{want, near, random.Map(4)} {
+				before := runtime.DeepCopyJSON(options.Like)
+				got, err := options.Of(&content)
+				require.NoError(t, err)
+				require.Equal(t, want, got, seed)
+				require.Equal(t, before, options.Like, seed)
+			}
+		}
+	}
+}
+
+func TestEqualPartsAreShared(t *testing.T) {
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a:1"}, {Name: "b", Image: "b:1"}}}}
+	first, err := Of(pod)
+	require.NoError(t, err)
+	pod.Spec.Containers[1].Image = "b:2"
+	second, err := Options{Like: first}.Of(pod)
+	require.NoError(t, err)
+
+	container := func(content map[string]any, i int) any { return object.List(content, "spec", "containers")[i] }
+	require.Equal(t, reflect.ValueOf(container(first, 0)).UnsafePointer(), reflect.ValueOf(container(second, 0)).UnsafePointer())
+	require.Equal(t, "b:1", object.Text(container(first, 1), "image"))
+	require.Equal(t, "b:2", object.Text(container(second, 1), "image"))
 }
 
 func TestWhatDoesNotFit(t *testing.T) {

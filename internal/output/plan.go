@@ -131,6 +131,9 @@ func (c *comparison) judge(name string) (verdict, error) {
 	if obstacle := c.tree.obstacle(name); obstacle != "" {
 		return verdict{obstacle: obstacle}, nil
 	}
+	if wanted && c.tree.holdsExactly(name, body) {
+		return verdict{}, nil
+	}
 	old, err := c.tree.Read(name)
 	if err != nil && (wanted || c.recorded[name]) {
 		return verdict{}, err

@@ -6,6 +6,7 @@
 package output
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/parallel"
@@ -106,6 +108,27 @@ func (t *Tree) Read(name string) ([]byte, error) {
 		return nil, fmt.Errorf("reading the output: %w", err)
 	}
 	return document.Normalize(data), nil
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// holdsExactly reports whether a file is its header and body, byte for byte.
+// Nearly every file is, so this makes no garbage; Read decides about the others.
+func (t *Tree) holdsExactly(name string, body []byte) bool {
+	if !t.Has(name) {
+		return false
+	}
+	file, err := os.Open(t.abs(name))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err = buffer.ReadFrom(file)
+	found, hasHeader := bytes.CutPrefix(buffer.Bytes(), Header(name))
+	return err == nil && hasHeader && bytes.Equal(found, body)
 }
 
 // Folders returns the base names of the folders directly inside one, in order.

@@ -152,16 +152,24 @@ func target(id object.ID, twins map[object.ID]bool) map[string]any {
 
 // isFragile reports whether patching would harm an object. Its YAML rules that out for nearly all, faster than a walk.
 func isFragile(o *object.Object) bool {
-	const exactDigits = 15
-	digits := 0
-	for _, c := range o.YAML() {
-		if digits++; c-'0' > 9 {
-			digits = 0
-		} else if digits > exactDigits {
-			break
+	return (hasLongNumber(o.YAML()) || bytes.Contains(o.YAML(), []byte(`\t`))) && !survivesPatching(o.Content)
+}
+
+// hasLongNumber reports whether text has more digits in a row than a float is sure to keep.
+func hasLongNumber(text []byte) bool {
+	const run = 16
+	// A window is read from its end, so that most steps skip all of it.
+	for end := run; end <= len(text); {
+		start := end
+		for start > end-run && text[start-1]-'0' <= 9 {
+			start--
 		}
+		if start == end-run {
+			return true
+		}
+		end = start + run
 	}
-	return (digits > exactDigits || bytes.Contains(o.YAML(), []byte(`\t`))) && !survivesPatching(o.Content)
+	return false
 }
 
 // survivesPatching reports whether content keeps its values when kustomize

@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,6 +31,17 @@ func requirePatchWorks(t *testing.T, from, to map[string]any) {
 	patched, err := patch.Apply(marshal(t, from))
 	require.NoError(t, err, "%s on %s", operations, marshal(t, from))
 	require.JSONEq(t, string(marshal(t, to)), string(patched), "%s on %s", operations, marshal(t, from))
+}
+
+func TestLongNumbersAreFoundAnywhere(t *testing.T) {
+	long := regexp.MustCompile(`\d{16}`)
+	for seed := range uint64(3000) {
+		random, text := randomdata.New(seed), ""
+		for range random.IntN(5) {
+			text += strings.Repeat("7", random.IntN(18)) + randomdata.Pick(random, "", "/", ":", "a b")
+		}
+		require.Equal(t, long.MatchString(text), hasLongNumber([]byte(text)), text)
+	}
 }
 
 func TestDiffTurnsOneIntoTheOther(t *testing.T) {
