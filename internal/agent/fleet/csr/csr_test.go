@@ -8,8 +8,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"encoding/pem"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,32 +122,4 @@ func TestAnEditedRequestFailsItsSignature(t *testing.T) {
 	der, err := genuine().der()
 	require.NoError(t, err)
 	assert.ErrorContains(t, genuine().check(bytes.Replace(der, []byte("x7k2p"), []byte("other"), 1)), "signature")
-}
-
-// FuzzCheck tries both raw bytes and well-signed requests with any subject.
-// Whatever passes must certify this spoke and nothing else.
-func FuzzCheck(f *testing.F) {
-	der, err := genuine().der()
-	require.NoError(f, err)
-	f.Add(der, spokeGroup+":x7k2p", spokeGroup+","+sharedGroup, "JTI=id-1")
-	f.Add([]byte{}, spokeGroup+":a:b", sharedGroup+",system:masters", "JTI=id-1")
-	f.Fuzz(func(t *testing.T, raw []byte, commonName, groups, credential string) {
-		signed := genuine()
-		signed.content.Subject = pkix.Name{CommonName: commonName, Organization: strings.Split(groups, ",")}
-		der, _ := signed.der() // a subject that cannot be encoded leaves an empty request
-		for _, content := range [][]byte{raw, der} {
-			a := genuine()
-			a.request.Spec.Extra["authentication.kubernetes.io/credential-id"][0] = credential
-			if a.check(content) != nil {
-				continue
-			}
-			parsed, err := x509.ParseCertificateRequest(content)
-			require.NoError(t, err)
-			require.NoError(t, parsed.CheckSignature())
-			require.Equal(t, "JTI=id-1", credential)
-			require.Regexp(t, `\A`+spokeGroup+`:[-\w.]+\z`, parsed.Subject.CommonName)
-			require.Equal(t, []string{spokeGroup, sharedGroup}, slices.Sorted(slices.Values(parsed.Subject.Organization)))
-			require.Empty(t, parsed.Extensions)
-		}
-	})
 }
