@@ -17,7 +17,7 @@ import (
 )
 
 // BenchmarkAgent joins 200 spokes with the stripped binary and its default
-// flags. They are Hosted spokes of one API server, each with its own credential
+// intervals. They are Hosted spokes of one API server, each with its own credential
 // and so its own connection. The memory figure needs Linux.
 func BenchmarkAgent(b *testing.B) {
 	const spokes, maxBinary, maxMemory = 200, 60e6, 150 << 20
@@ -43,14 +43,17 @@ func BenchmarkAgent(b *testing.B) {
 		b.StopTimer()
 		s.deploy(specs...)
 		b.StartTimer()
-		s.agent = s.launch(program, nil)
+		// The renewals of a Lease would count as writes.
+		s.agent = s.launch(program, nil, "--leader-elect=false")
 		require.EventuallyWithT(b, func(c *assert.CollectT) { s.checkRunning(c, names...) }, 15*time.Minute, 2*time.Second)
 
 		b.StopTimer()
 		b.Logf("All have joined, with a peak of %d MiB.", peakMemory(b, s.agent.cmd.Process.Pid)>>20)
+		// The Events of the last joins are sent after the status says Running.
+		s.awaitVisits(spokes / 4)
 		writes := s.agent.writes(b)
 		s.awaitVisits(spokes)
-		b.ReportMetric(s.agent.writes(b)-writes, "settled-writes")
+		assert.Zero(b, s.agent.writes(b)-writes, "writes for a settled fleet")
 		require.NoError(b, s.hub.Delete(b.Context(), s.fleet(b)))
 		require.EventuallyWithT(b, func(c *assert.CollectT) { s.checkDeleted(c) }, 15*time.Minute, 2*time.Second)
 		peak = max(peak, peakMemory(b, s.agent.cmd.Process.Pid))
