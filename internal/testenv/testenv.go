@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,6 +23,9 @@ import (
 // startTimeout allows for a machine that is busy with other tests.
 const startTimeout = 3 * time.Minute
 
+// silenceLogs acts once, because parallel tests must not set the logger at the same time.
+var silenceLogs = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
+
 // Server is a kube-apiserver with its etcd, and an administrator's access to it.
 type Server struct {
 	*envtest.Environment
@@ -34,7 +38,7 @@ func Start(t testing.TB, options ...func(*envtest.Environment)) *Server {
 	t.Helper()
 	require.NotEmpty(t, os.Getenv("KUBEBUILDER_ASSETS"),
 		"this test needs kube-apiserver and etcd: run `make test`, or set KUBEBUILDER_ASSETS to the folder that holds them")
-	log.SetLogger(logr.Discard())
+	silenceLogs()
 
 	// USE_EXISTING_CLUSTER would otherwise point the test at the machine's own kubeconfig.
 	env := &envtest.Environment{UseExistingCluster: new(false)}

@@ -63,9 +63,13 @@ func (c *cluster) run(t testing.TB, name string, step func(context.Context) erro
 	})
 }
 
+func (c *cluster) terminating(ctx context.Context) (*corev1.NamespaceList, error) {
+	return c.kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
+}
+
 // finishNamespaces does the part of kube-controller-manager that a fleet depends on.
 func (c *cluster) finishNamespaces(ctx context.Context) error {
-	namespaces, err := c.kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
+	namespaces, err := c.terminating(ctx)
 	if err != nil {
 		return err
 	}

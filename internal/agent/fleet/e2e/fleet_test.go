@@ -5,16 +5,25 @@ import (
 	"testing"
 )
 
-func TestFleet(t *testing.T) {
-	var shared *world
-	for _, test := range []struct {
-		name string
-		run  func(*scenario)
-	}{
+// The two tests run side by side, each with its own servers. More would not be quicker on two cores.
+
+func TestLifecycle(t *testing.T) {
+	play(t, []story{
 		{"join and unjoin", joinAndUnjoin},
-		{"upgrade", upgrade},
+		{"upgrade and rename", upgrade},
 		{"adoption", adoption},
 		{"every mode", everyMode},
+		{"killed after each step", killedAfterEachStep},
+		{"leaving Git while MaaS stays", leavingGit},
+		{"leader election", leaderElection},
+		{"hub behind a kubeconfig", hubBehindKubeconfig},
+		{"singleton control plane", singletonControlPlane},
+		{"things that stay", thingsThatStay},
+	})
+}
+
+func TestTrustAndFaults(t *testing.T) {
+	play(t, []story{
 		{"no kubeconfig", noKubeconfig},
 		{"expired token", expiredToken},
 		{"forged requests", forgedRequests},
@@ -24,22 +33,28 @@ func TestFleet(t *testing.T) {
 		{"blocked removals", blockedRemovals},
 		{"what is not its own", notItsOwn},
 		{"another tool's hub", anotherToolsHub},
-		{"killed after each step", killedAfterEachStep},
-		{"leaving Git while MaaS stays", leavingGit},
-		{"leader election", leaderElection},
-		{"hub behind a kubeconfig", hubBehindKubeconfig},
-		{"singleton control plane", singletonControlPlane},
-		{"things that stay", thingsThatStay},
-	} {
-		passed := t.Run(test.name, func(sub *testing.T) {
-			if binaries := os.Getenv("OCM_BIN"); binaries != "" && test.name == "join and unjoin" {
-				test.run(startRealWorld(sub, binaries).begin(sub))
+	})
+}
+
+type story struct {
+	name string
+	run  func(*scenario)
+}
+
+// play runs scenarios one after another in one world.
+func play(t *testing.T, stories []story) {
+	t.Parallel()
+	var shared *world
+	for _, story := range stories {
+		passed := t.Run(story.name, func(sub *testing.T) {
+			if binaries := os.Getenv("OCM_BIN"); binaries != "" && story.name == "join and unjoin" {
+				story.run(startRealWorld(sub, binaries).begin(sub))
 				return
 			}
 			if shared == nil {
 				shared = startWorld(outliving{TB: sub, parent: t})
 			}
-			test.run(shared.begin(sub))
+			story.run(shared.begin(sub))
 		})
 		if !passed {
 			t.Fatal("The later scenarios need the servers that this one has left in disorder.")

@@ -31,7 +31,7 @@ import (
 )
 
 // patience allows for a machine that is busy with other tests.
-const patience = 8 * time.Minute
+const patience = 4 * time.Minute
 
 // East is a cluster of the project, so its overlay holds its klusterlet. West is not, so the agent installs it.
 const (
@@ -51,35 +51,6 @@ spec:
 	viaWest = "kubeconfig: {secretReference: {name: west, namespace: fleet}}"
 )
 
-// world is three API servers, which scenarios use one after another.
-type world struct {
-	hub, east, west *cluster
-	// The stand-ins are absent when the real controllers run.
-	manager     *hubStandIn
-	klusterlets []*klusterletStandIn
-}
-
-func startServers(t testing.TB, flags map[string]string) *world {
-	w := &world{hub: startCluster(t, flags), east: startCluster(t, flags), west: startCluster(t, flags)}
-	newAuthority(t).signFor(t, w.hub)
-	return w
-}
-
-func startWorld(t testing.TB) *world {
-	w := startServers(t, map[string]string{"enable-bootstrap-token-auth": "true"})
-	w.manager = startHubStandIn(t, w.hub)
-	for _, c := range []*cluster{w.hub, w.east, w.west} {
-		w.klusterlets = append(w.klusterlets, startKlusterletStandIn(t, c))
-	}
-	return w
-}
-
-func (w *world) pauseKlusterlets(paused bool) {
-	for _, k := range w.klusterlets {
-		k.paused.Store(paused)
-	}
-}
-
 // scenario is the life of one fleet. It has to end with the fleet deleted.
 type scenario struct {
 	*world
@@ -97,6 +68,14 @@ type scenario struct {
 func (w *world) begin(t testing.TB) *scenario {
 	s := &scenario{world: w, t: t, dir: t.TempDir(), apiServer: w.hub.Config.Host}
 	t.Cleanup(s.end)
+	// A namespace that the last scenario deleted may still hold its Secrets.
+	for _, c := range []*cluster{w.hub, w.east, w.west} {
+		s.eventually(func(t *assert.CollectT) {
+			left, err := c.terminating(context.Background())
+			require.NoError(t, err)
+			require.Empty(t, left.Items)
+		})
+	}
 	require.NoError(t, client.IgnoreAlreadyExists(w.hub.Create(t.Context(), ocm.NewNamespace("fleet"))))
 	s.putKubeconfig("east", w.east.adminKubeconfig())
 	s.putKubeconfig("west", w.west.adminKubeconfig())
@@ -117,8 +96,15 @@ func (s *scenario) end() {
 	for _, secret := range secrets {
 		assert.Equal(s.t, -1, strings.Index(string(logs), secret), "where the agent's log has a credential")
 	}
+	// The agent is this binary, so under -race it writes its reports here, as it does a panic.
+	var other strings.Builder
 	for line := range strings.Lines(string(logs)) {
-		assert.True(s.t, json.Valid([]byte(line)), "a log line is not JSON: %s", line)
+		if !json.Valid([]byte(line)) {
+			other.WriteString(line)
+		}
+	}
+	if other.Len() > 0 {
+		s.t.Errorf("the agent's log has lines that are not JSON:\n%s", &other)
 	}
 
 	if s.t.Failed() {
