@@ -59,6 +59,10 @@ func (g *generator) checkSpoke(path string, spoke *v1alpha1.Spoke) {
 		g.Error("multicluster/reserved-name", path+".name",
 			fmt.Sprintf("a spoke gets rights in the hub's namespace of its name, and %q has another use there", spoke.Name), "Choose another name.")
 	}
+	if spoke.Name == "managed-clusters" {
+		g.Error("multicluster/reserved-name", path+".name",
+			fmt.Sprintf("a spoke's rights go to a group of its name, and every spoke is in the group %q", spoke.Name), "Choose another name.")
+	}
 	if spoke.ProxyCA != "" && spoke.ProxyURL == "" {
 		g.unused(path+".proxyCa", "there is no proxyUrl")
 	}

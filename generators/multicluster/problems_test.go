@@ -58,6 +58,7 @@ func TestProblems(t *testing.T) {
 		},
 		{reachable + "spokes: [{name: a}, {name: a}]", "duplicate-spoke spokes[1].name"},
 		{reachable + "spokes: [{name: default}, {name: open-cluster-management-hub}]", "reserved-name spokes[0].name", "reserved-name spokes[1].name"},
+		{reachable + "spokes: [{name: managed-clusters}]", "reserved-name spokes[0].name"},
 		{reachable + "spokes: [{name: fleet}]", "reserved-name spokes[0].name"},
 		{"hub: {kubeconfig: " + secret("hub") + "}, spokes: [{name: fleet}]"},
 		{reachable + "spokes: [{name: a, " + viaA + "}, {name: b, " + viaA + "}]", "second-klusterlet spokes[1].kubeconfig"},

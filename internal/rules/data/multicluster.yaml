@@ -44,6 +44,7 @@ multicluster/pull-secret: >-
 multicluster/reserved-name: >-
   A spoke gets rights in the hub's namespace of the same name, and a control plane fills its own. Neither may be a
   namespace of Kubernetes, Open Cluster Management or the agent, and a spoke's may not be the MultiCluster's own.
+  No spoke may be named managed-clusters, which is the group of all spokes.
 multicluster/resources: >-
   Limits and requests count only with the qosClass ResourceRequirement, which needs at least one of them.
   A request may not be above its limit.
