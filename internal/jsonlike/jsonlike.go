@@ -1,8 +1,8 @@
 // Package jsonlike converts between Kubernetes' Go types and maps and lists.
 //
 // It gives what runtime.DefaultUnstructuredConverter gives, and a test holds it
-// to that. The converter looks up each field's tags for every value, which was
-// a third of a fleet's render; this package does so once for each type.
+// to that. The converter looks up each field's tags for every value, which would
+// be a third of a fleet's render; this package does so once for each type.
 package jsonlike
 
 import (
@@ -20,6 +20,7 @@ type plan struct {
 	marshals bool
 	fields   []field
 	byName   map[string]*field
+	types    map[string]reflect.Type
 }
 
 type field struct {
@@ -27,6 +28,11 @@ type field struct {
 	index               []int
 	name                string
 	omitEmpty, omitZero bool
+}
+
+// FieldTypes returns the types of a struct's fields, by their JSON names. The map must not be changed.
+func FieldTypes(t reflect.Type) map[string]reflect.Type {
+	return planOf(t).types
 }
 
 var plans sync.Map
@@ -39,9 +45,9 @@ func planOf(t reflect.Type) *plan {
 	if _, p.marshals = reflect.New(t).Interface().(json.Marshaler); !p.marshals {
 		p.fields = fieldsOf(t, nil)
 	}
-	p.byName = make(map[string]*field, len(p.fields))
-	for i := range p.fields {
-		p.byName[p.fields[i].name] = &p.fields[i]
+	p.byName, p.types = make(map[string]*field, len(p.fields)), make(map[string]reflect.Type, len(p.fields))
+	for i, f := range p.fields {
+		p.byName[f.name], p.types[f.name] = &p.fields[i], t.FieldByIndex(f.index).Type
 	}
 	plans.Store(t, p)
 	return p

@@ -10,7 +10,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -106,11 +105,11 @@ func (c *checker) check(value any, t reflect.Type, path string) {
 }
 
 func (c *checker) checkStruct(value any, t reflect.Type, path string) {
-	fields := fieldsOf(t)
-	if fields == nil {
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		c.checkUnmarshaler(value, t, path)
 		return
 	}
+	fields := jsonlike.FieldTypes(t)
 	entries, ok := value.(map[string]any)
 	c.expect(ok, "a map", value, path)
 	for key, entry := range entries {
@@ -184,27 +183,4 @@ func (c *checker) expect(ok bool, want string, value any, path string) {
 
 func (c *checker) add(path, message, resolution string) {
 	c.problems = append(c.problems, problem.Problem{Rule: ruleWrongType, Path: path, Message: path + ": " + message, Resolution: resolution})
-}
-
-var fieldCache sync.Map
-
-// fieldsOf returns a struct's fields by JSON name, or nil if it decodes itself.
-func fieldsOf(t reflect.Type) map[string]reflect.Type {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.(map[string]reflect.Type)
-	}
-	var fields map[string]reflect.Type
-	if !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
-		fields = map[string]reflect.Type{}
-		for f := range t.Fields() {
-			switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
-			case name == "" && f.Anonymous:
-				maps.Copy(fields, fieldsOf(f.Type))
-			case name != "" && name != "-":
-				fields[name] = f.Type
-			}
-		}
-	}
-	fieldCache.Store(t, fields)
-	return fields
 }

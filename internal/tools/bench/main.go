@@ -62,17 +62,17 @@ func check(err error) {
 }
 
 func (b bench) fleet(size int) result {
-	const tries = 3
-	r, try := result{size: size}, 0
+	const tries = 5
 	var f fleet
+	var renders, checks []usage
 	// Each try has a folder of its own, so that it starts empty with no deletions still being written out.
-	r.render = median(tries, func() usage {
-		try++
-		f = fleet{dir: filepath.Join(b.dir, fmt.Sprint(size, "-", try)), size: size}
+	for try := range tries {
+		f = fleet{dir: filepath.Join(b.dir, fmt.Sprint(size, "-", try+1)), size: size}
 		f.writeProject()
-		return run(job{args: []string{b.precast, "-C", f.dir, "render", "--strict"}})
-	})
-	r.check = median(tries, func() usage { return run(job{args: []string{b.precast, "-C", f.dir, "check", "--strict"}}) })
+		renders = append(renders, runSettled(job{args: []string{b.precast, "-C", f.dir, "render", "--strict"}}))
+		checks = append(checks, runSettled(job{args: []string{b.precast, "-C", f.dir, "check", "--strict"}}))
+	}
+	r := result{size: size, render: median(renders), check: median(checks)}
 	if size <= b.peerLimit {
 		f.writeChart()
 		r.kustomize = f.peer("kustomize", func(cluster string) []string { return []string{"build", f.path("overlays", "clusters", cluster)} })
@@ -96,7 +96,7 @@ func (f fleet) peer(tool string, args func(cluster string) []string) usage {
 	for files := range slices.Chunk(outputs, min((f.size+cores-1)/cores, 500)) {
 		tests = append(tests, job{args: append([]string{"conftest", "test", "--policy", f.path("policies", "house.rego")}, files...)})
 	}
-	total := run(builds...).plus(run(tests...))
+	total := runSettled(builds...).plus(runSettled(tests...))
 	if last := f.size - 1; !slices.Equal(objectsIn(outputs[last]), objectsIn(f.path("golden", clusterName(last)+".yaml"))) {
 		log.Fatalf("%s and precast made different objects", tool)
 	}
@@ -117,14 +117,17 @@ func objectsIn(file string) []string {
 
 // oneFile compares `render -f` of one server with kustomize's build of its output.
 func (b bench) oneFile() {
-	const tries = 31
+	const tries = 101
 	f := fleet{dir: filepath.Join(b.dir, "one"), size: 1}
 	f.writeProject()
 	f.write("build/kustomization.yaml", "resources: [objects.yaml]\n")
-	render := median(tries, func() usage {
-		return run(job{args: []string{b.precast, "-C", f.dir, "render", "-f", "apps/" + apps[0] + ".yaml"}, output: f.path("build", "objects.yaml")})
-	})
-	build := median(tries, func() usage { return run(job{args: []string{"kustomize", "build", f.path("build")}}) })
+	// The two take turns, so that a change in the machine's speed falls on both.
+	var renders, builds []usage
+	for range tries {
+		renders = append(renders, run(job{args: []string{b.precast, "-C", f.dir, "render", "-f", "apps/" + apps[0] + ".yaml"}, output: f.path("build", "objects.yaml")}))
+		builds = append(builds, run(job{args: []string{"kustomize", "build", f.path("build")}}))
+	}
+	render, build := median(renders), median(builds)
 	fmt.Printf("\n`render -f` of one server: %d ms, %.1f times the %d ms of `kustomize build` on its output.\n",
 		render.wall.Milliseconds(), render.wall.Seconds()/build.wall.Seconds(), build.wall.Milliseconds())
 }

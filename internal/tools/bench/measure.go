@@ -55,6 +55,12 @@ func run(jobs ...job) usage {
 	return total
 }
 
+// runSettled is run, once the kernel has written out what earlier work left it to write.
+func runSettled(jobs ...job) usage {
+	check(exec.Command("sync").Run())
+	return run(jobs...)
+}
+
 func (j job) run() (peak int64, err error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(j.args[0], j.args[1:]...)
@@ -72,13 +78,9 @@ func (j job) run() (peak int64, err error) {
 	return peak, err
 }
 
-// median returns the middle wall time of n tries, with the highest peak of any.
-func median(n int, try func() usage) usage {
-	tries, peak := make([]usage, n), int64(0)
-	for i := range tries {
-		tries[i] = try()
-		peak = max(peak, tries[i].peak)
-	}
+// median returns the middle wall time of some tries, with the highest peak of any.
+func median(tries []usage) usage {
 	slices.SortFunc(tries, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
-	return usage{wall: tries[n/2].wall, peak: peak}
+	largest := slices.MaxFunc(tries, func(a, b usage) int { return cmp.Compare(a.peak, b.peak) })
+	return usage{wall: tries[len(tries)/2].wall, peak: largest.peak}
 }

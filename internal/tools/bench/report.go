@@ -24,6 +24,11 @@ func printTable(results []result) {
 		}
 		fmt.Println()
 	}
+	for i := 1; i < len(results); i++ {
+		small, large := results[i-1], results[i]
+		fmt.Printf("\n`render` of %d clusters takes %.1f times as long as of %d.", large.size, large.render.wall.Seconds()/small.render.wall.Seconds(), small.size)
+	}
+	fmt.Println()
 }
 
 // drawPlot draws time against fleet size, both on logarithmic axes.
