@@ -55,6 +55,12 @@ func parseJSON(file string, text []byte) ([]*Node, finding.List) {
 }
 
 func (r *jsonReader) syntaxError(err error) finding.Finding {
+	if conflict, found := mergeConflict(r.cursor.pos.File, r.cursor.text); found {
+		return conflict
+	}
+	if around := r.cursor.text[max(r.cursor.offset-1, 0):]; bytes.Contains(around[:min(len(around), 3)], []byte("{{")) {
+		return finding.NewError(ruleSyntax, r.cursor.pos.At(""), templateMessage, templateResolution)
+	}
 	cause := err.Error()
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		cause = "the file ends before the value does"

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,27 +14,14 @@ import (
 	"github.com/precast-run/precast/internal/finding"
 )
 
-// legacyBooleans are the words that only YAML 1.1 reads as booleans. kubectl
-// is such a reader, so precast is too.
-var legacyBooleans = map[string]bool{
-	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
-	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
-}
-
-// IsLegacyBoolean reports whether the node is a word such as "on" that YAML
-// 1.1 reads as a boolean and YAML 1.2 as a string.
-func (n *Node) IsLegacyBoolean() bool {
-	_, ok := legacyBooleans[n.Unquoted]
-	return ok
-}
-
 type yamlReader struct {
 	file     string
 	findings finding.List
 	// anchors holds converted anchors, so that an alias costs nothing until the tree is walked.
-	anchors map[*yaml.Node]subtree
-	aliased int
-	stopped bool
+	anchors  map[*yaml.Node]subtree
+	bareTags map[Position]bool
+	aliased  int
+	stopped  bool
 }
 
 // subtree is a node with the measures that it has once its aliases are expanded.
@@ -58,7 +44,7 @@ func asStream(text []byte) []byte {
 
 func parseYAML(file string, text []byte) ([]*Node, finding.List) {
 	text = asStream(text)
-	r := &yamlReader{file: file, anchors: map[*yaml.Node]subtree{}}
+	r := &yamlReader{file: file, anchors: map[*yaml.Node]subtree{}, bareTags: bareTags(file, text)}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var documents []*Node
 	for count := 1; !r.stopped; count++ {
@@ -101,8 +87,8 @@ func (r *yamlReader) convert(n *yaml.Node, depth int) subtree {
 	if n.Kind == yaml.AliasNode {
 		return r.alias(n, depth)
 	}
-	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.ShortTag(), "!!") {
-		r.fail(n, fmt.Sprintf("the YAML tag %s has no meaning to Kubernetes", n.Tag),
+	if tag := r.customTag(n); tag != "" {
+		r.fail(n, fmt.Sprintf("the YAML tag %s has no meaning to Kubernetes", tag),
 			"Remove the tag, or put the value in quotes if it starts with an exclamation mark.")
 	}
 	tree := subtree{node: &Node{Pos: r.position(n)}, size: 1 + len(n.Value)/BytesPerValue, height: 1}
@@ -224,41 +210,4 @@ func (r *yamlReader) mergeSources(key *yaml.Node, value *Node) []*Node {
 		}
 	}
 	return sources
-}
-
-func (r *yamlReader) scalar(n *yaml.Node, node *Node) {
-	node.Block = n.Style&yaml.LiteralStyle != 0
-	if truth, legacy := legacyBooleans[n.Value]; legacy && n.Style == 0 {
-		node.Scalar, node.Unquoted = truth, n.Value
-		return
-	}
-	switch n.ShortTag() {
-	case "!!null":
-	case "!!bool", "!!int", "!!float":
-		node.Scalar, node.Unquoted = r.typed(n), n.Value
-	case "!!binary":
-		r.fail(n, "the YAML tag !!binary would decode this value", "Remove the tag: Kubernetes takes binary data as base64 text.")
-	default:
-		node.Scalar = n.Value
-	}
-}
-
-func (r *yamlReader) typed(n *yaml.Node) any {
-	var value any
-	if err := n.Decode(&value); err != nil {
-		r.fail(n, fmt.Sprintf("%q does not fit its tag %s", n.Value, n.ShortTag()), "Remove the tag, or correct the value.")
-		return nil
-	}
-	switch v := value.(type) {
-	case bool, int64:
-		return v
-	case int:
-		return int64(v)
-	case float64:
-		if exact := math.Abs(v) <= 1<<53 || strings.ContainsAny(n.Value, ".eE"); exact && !math.IsInf(v, 0) && !math.IsNaN(v) {
-			return Number(v)
-		}
-	}
-	r.findings = append(r.findings, unrepresentable(n.Value, r.position(n)))
-	return nil
 }

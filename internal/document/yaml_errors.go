@@ -30,9 +30,8 @@ var (
 
 // syntaxError names the likely cause of a parser's error, on the line that has it.
 func syntaxError(file string, text []byte, err error) finding.Finding {
-	if marker := conflictMarker.FindIndex(text); marker != nil {
-		return finding.NewError(ruleSyntax, newCursor(file, text).moveTo(marker[0]).At(""),
-			"the file has an unresolved merge conflict", "Resolve the conflict and remove its markers.")
+	if conflict, found := mergeConflict(file, text); found {
+		return conflict
 	}
 	if pasted := falseSeparator.FindIndex(text); pasted != nil {
 		return falseSpace('\u00a0', newCursor(file, text).moveTo(pasted[1]-len("\u00a0")).At(""))
@@ -62,6 +61,15 @@ func syntaxError(file string, text []byte, err error) finding.Finding {
 		return finding.NewError(ruleSyntax, at, "malformed YAML: "+cause,
 			"Check this line's indentation, brackets and quotes. A value that holds \": \" or starts with punctuation needs quotes.")
 	}
+}
+
+func mergeConflict(file string, text []byte) (finding.Finding, bool) {
+	marker := conflictMarker.FindIndex(text)
+	if marker == nil {
+		return finding.Finding{}, false
+	}
+	return finding.NewError(ruleSyntax, newCursor(file, text).moveTo(marker[0]).At(""),
+		"the file has an unresolved merge conflict", "Resolve the conflict and remove its markers."), true
 }
 
 // falseSpace is for white space that was pasted from a web page or a word processor.
