@@ -3,6 +3,8 @@ package component
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -85,11 +87,17 @@ func (c *Component) build(stream []byte, entries []*document.Node) (output []byt
 	return resources.AsYaml()
 }
 
-// tidy drops the steps of the build that the user did not write.
+// buildSteps matches the steps that kustomize puts before an error.
+var buildSteps = regexp.MustCompile(`^(?:accumulating components: |accumulateDirectory: |recursed accumulation of path '.*?': )`)
+
+// tidy drops the steps of the build, which the finding's place makes needless.
 func tidy(err error) string {
 	message := strings.ReplaceAll(err.Error(), projectDir, "")
-	for _, wrapper := range []string{"accumulating components: ", "accumulateDirectory: "} {
-		message = strings.ReplaceAll(message, wrapper, "")
+	for buildSteps.MatchString(message) {
+		message = buildSteps.ReplaceAllString(message, "")
+		if unquoted, err := strconv.Unquote(message); err == nil {
+			message = unquoted
+		}
 	}
 	return strings.TrimSpace(message)
 }

@@ -45,6 +45,9 @@ func (l *loader) readResources(name string, at finding.Location) {
 	documents, findings := manifest.Flatten(l.readYAML(name, at)...)
 	l.findings = append(l.findings, findings...)
 	for _, doc := range documents {
+		if doc.Text("kind") == "" || doc.Get("metadata", "name").IsNull() {
+			l.fail(ruleInvalid, doc.Locate(""), "a resource needs a kind and a metadata.name", "Add them, or list the file under patches if it is one.")
+		}
 		l.added[[2]string{doc.Text("kind"), doc.Text("metadata", "name")}] = doc
 		l.checkMetadata(doc, "", "")
 	}

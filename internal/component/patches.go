@@ -47,6 +47,9 @@ func (l *loader) readPatch(p *patch) {
 	for _, edit := range p.edits {
 		if keys, value := operation(edit); value == nil {
 			l.checkMetadata(edit, "", "")
+			if op := edit.Text("op"); op == "add" || op == "replace" {
+				l.fail(ruleInvalid, edit.Locate(""), "the operation has no value, so kustomize would write null", "Add the value, or use op: remove.")
+			}
 		} else if keys = append([]string{"", "", ""}, keys...); holdsText(keys[len(keys)-3], keys[len(keys)-2]) {
 			l.needText(value, "")
 		} else {

@@ -2,6 +2,7 @@ package input
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // closedGroups have no kinds but those with a generator.
 var closedGroups = []string{"precast.run", "llamastack.io"}
+
+// wellFormed matches an apiVersion and a kind that a CRD could define.
+var wellFormed = regexp.MustCompile(`^([a-z0-9.-]+/)?[a-z0-9-]+ [A-Za-z][A-Za-z0-9-]*$`)
 
 // NearMiss reports a resource that would pass through only because its kind or
 // group is slightly wrong.
@@ -45,8 +49,13 @@ func NearMiss(doc *document.Node, known *catalog.Catalog) finding.List {
 		}
 	}
 	suggestion := finding.DidYouMean(id.Kind, siblings)
-	if slices.Contains(closedGroups, id.Group) || !strings.Contains(id.Group, ".") || suggestion != "" && isBuiltinGroup(id.Group) {
+	differsInCase := slices.ContainsFunc(siblings, func(kind string) bool { return strings.EqualFold(kind, id.Kind) })
+	if differsInCase || slices.Contains(closedGroups, id.Group) || !strings.Contains(id.Group, ".") || suggestion != "" && isBuiltinGroup(id.Group) {
 		return miss("kind", suggestion+"Correct the kind or its apiVersion. "+declareHint)
+	}
+	if !wellFormed.MatchString(apiVersion + " " + id.Kind) {
+		return finding.List{finding.NewError("input/unknown-kind", doc.Locate("kind"), fmt.Sprintf("there can be no kind %q in %q", id.Kind, apiVersion),
+			"Remove any space, punctuation or unusual letter from both.")}
 	}
 	return nil
 }

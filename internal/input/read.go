@@ -44,11 +44,16 @@ func Read(files []File) ([]*document.Node, finding.List) {
 	for _, key := range order {
 		value, findings := cueinput.Evaluate(packages[key])
 		r.findings = append(r.findings, findings...)
-		if value != nil && !r.search(value) {
+		if !isEmpty(value) && !r.search(value) {
 			r.add(value)
 		}
 	}
 	return r.resources, r.findings
+}
+
+// isEmpty is true of a CUE package that has only comments, definitions and hidden fields.
+func isEmpty(value *document.Node) bool {
+	return value == nil || value.Kind == document.Map && len(value.Fields) == 0
 }
 
 type reader struct {
@@ -90,7 +95,8 @@ func (r *reader) addOne(doc *document.Node) {
 	case kind == "PolicyTest" && strings.HasPrefix(apiVersion, "precast.run/"):
 	case doc.Text("metadata", "annotations", "config.kubernetes.io/local-config") == "true":
 	case kind != "" && apiVersion != "":
-		r.resources = append(r.resources, withoutServerFields(doc))
+		doc = withoutServerFields(doc)
+		r.resources, r.findings = append(r.resources, doc), append(r.findings, helmActions(doc)...)
 	default:
 		r.addBare(doc)
 	}

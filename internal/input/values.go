@@ -2,11 +2,14 @@ package input
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
+	"github.com/precast-run/precast/internal/catalog"
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/kinds"
 )
 
 // Check reports what no resource may have, whatever its kind.
@@ -47,6 +50,27 @@ func AmbiguousWords(doc *document.Node) finding.List {
 			findings = append(findings, finding.NewWarning("input/ambiguous-word", n.Pos.At(path.String()),
 				fmt.Sprintf("%s: the unquoted %s is read as the boolean %v, as kubectl reads it", IDOf(doc), n.Unquoted, n.Scalar),
 				fmt.Sprintf("Write %v, or %q for text.", n.Scalar, n.Unquoted)))
+		}
+	})
+	return findings
+}
+
+var helmAction = regexp.MustCompile(`\{\{[^{}]*\.(Values|Release|Chart)\.`)
+
+// helmActions warns of a Helm template that is valid YAML. It spares custom
+// resources and blocks of text, which may hold a template for something else to run.
+func helmActions(doc *document.Node) finding.List {
+	id := IDOf(doc)
+	if _, builtin := catalog.Builtin().Lookup(id.Group, id.Kind); !builtin && kinds.Lookup(doc.Text("apiVersion"), id.Kind) == nil {
+		return nil
+	}
+	var findings finding.List
+	var path fieldpath.Stack
+	walk(doc, &path, func(_ string, n *document.Node) {
+		if text := n.Text(); !n.Block && strings.Contains(text, "{{") && !strings.Contains(text, "\n") && helmAction.MatchString(text) {
+			findings = append(findings, finding.NewWarning("input/template", n.Pos.At(path.String()),
+				fmt.Sprintf("%s: this looks like part of a Helm template, and is kept as text", id),
+				"Write the value itself, and vary it with an override in precast.yaml. If it is meant as text, write it as a block, after |-."))
 		}
 	})
 	return findings

@@ -2,6 +2,7 @@ package policytest
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/precast-run/precast/internal/document"
@@ -39,6 +40,8 @@ func discover(dir manifest.Dir, paths []string) (*sources, error) {
 	return found, nil
 }
 
+var suiteSigns = regexp.MustCompile(`(?is)` + suiteKind + `|precast\.run/.*\bverdict\b`)
+
 // add passes over other files, which need not even be YAML, but not over what looks meant as a suite.
 func (s *sources) add(file string, data []byte) {
 	if strings.EqualFold(path.Ext(file), ".rego") {
@@ -46,7 +49,7 @@ func (s *sources) add(file string, data []byte) {
 		return
 	}
 	named := strings.HasSuffix(strings.TrimSuffix(file, path.Ext(file)), "_test")
-	if !named && !strings.Contains(strings.ToLower(string(document.Normalize(data))), strings.ToLower(suiteKind)) {
+	if !named && !suiteSigns.Match(document.Normalize(data)) {
 		return
 	}
 	docs, findings := document.Parse(file, data)
@@ -54,7 +57,8 @@ func (s *sources) add(file string, data []byte) {
 	s.findings = append(s.findings, findings...)
 	for _, doc := range docs {
 		_, nearly := finding.Closest(doc.Text("kind"), []string{suiteKind})
-		if doc.Text("kind") == suiteKind || (nearly || named) && strings.HasPrefix(doc.Text("apiVersion"), "precast.run/") {
+		hasTests := doc.Get("spec", "tests") != nil
+		if doc.Text("kind") == suiteKind || (nearly || named || hasTests) && strings.HasPrefix(doc.Text("apiVersion"), "precast.run/") {
 			s.suites = append(s.suites, doc)
 		}
 	}

@@ -20,6 +20,8 @@ input/kustomization: >-
   A kustomization among the inputs is passed over, so what it would do to the resources beside it is not done.
 input/ambiguous-word: >-
   A custom resource has an unquoted word such as on or no, which kubectl reads as a boolean and other tools as text.
+input/template: >-
+  A string refers to Helm's .Values, .Release or .Chart. precast runs no templates, so the cluster would get the braces.
 input/empty: >-
   The files of an app, an override or -f hold no resource.
 input/unbuildable: >-
