@@ -21,11 +21,11 @@ func Override(doc, patch *document.Node) (*document.Node, finding.List) {
 	unknown := map[string]finding.Finding{}
 	for _, f := range judged {
 		if f.Rule == schema.RuleUnknownField {
-			unknown[f.Location.String()] = f
+			unknown[f.String()] = f
 		}
 	}
 	for i, f := range findings {
-		if better, exists := unknown[f.Location.String()]; exists {
+		if better, exists := unknown[f.String()]; exists {
 			findings[i] = better
 		}
 	}

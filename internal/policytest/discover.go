@@ -2,7 +2,6 @@ package policytest
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/precast-run/precast/internal/document"
@@ -40,8 +39,6 @@ func discover(dir manifest.Dir, paths []string) (*sources, error) {
 	return found, nil
 }
 
-var suiteSigns = regexp.MustCompile(`(?is)` + suiteKind + `|precast\.run/.*\bverdict\b`)
-
 // add passes over other files, which need not even be YAML, but not over what looks meant as a suite.
 func (s *sources) add(file string, data []byte) {
 	if strings.EqualFold(path.Ext(file), ".rego") {
@@ -49,7 +46,7 @@ func (s *sources) add(file string, data []byte) {
 		return
 	}
 	named := strings.HasSuffix(strings.TrimSuffix(file, path.Ext(file)), "_test")
-	if !named && !suiteSigns.Match(document.Normalize(data)) {
+	if !named && !mayHoldSuite(data) {
 		return
 	}
 	docs, findings := document.Parse(file, data)
@@ -62,4 +59,9 @@ func (s *sources) add(file string, data []byte) {
 			s.suites = append(s.suites, doc)
 		}
 	}
+}
+
+func mayHoldSuite(data []byte) bool {
+	text := strings.ToLower(string(document.Normalize(data)))
+	return strings.Contains(text, strings.ToLower(suiteKind)) || strings.Contains(text, "precast.run/") && strings.Contains(text, "verdict")
 }
