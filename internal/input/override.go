@@ -20,7 +20,7 @@ func Override(doc, patch *document.Node) (*document.Node, finding.List) {
 	_, judged := schema.Validate(kind.Schema, patch, strings.TrimSpace(kind.Name+" "+doc.Text("metadata", "name")))
 	unknown := map[string]finding.Finding{}
 	for _, f := range judged {
-		if f.Rule == schema.RuleUnknownField {
+		if value, _ := patch.Find(f.Path); f.Rule == schema.RuleUnknownField && value != nil && value.IsNull() {
 			unknown[f.String()] = f
 		}
 	}
