@@ -32,7 +32,8 @@ type Previous struct {
 	// committed holds the files of a commit by their path in the folder, and is nil for those on disk.
 	committed map[string][]byte
 	onDisk    func(name string) ([]byte, error)
-	// parsed holds objects by the digest of their text, as most are alike across a fleet.
+	// parsed holds objects by the digest of their text, as most are alike across a fleet. It is
+	// small because each is large, and what clusters share is used often enough to stay.
 	parsed *lru.Cache
 }
 
@@ -40,7 +41,7 @@ type Previous struct {
 // With no ref and no repository it turns to onDisk, which returns a file of the
 // golden folder or nil; a nil onDisk makes that an error.
 func OpenPrevious(ctx context.Context, p *project.Project, ref string, onDisk func(name string) ([]byte, error)) (*Previous, error) {
-	previous := &Previous{folder: p.Output.Golden, onDisk: onDisk, parsed: lru.New(4096)}
+	previous := &Previous{folder: p.Output.Golden, onDisk: onDisk, parsed: lru.New(512)}
 	commit, err := gittree.Resolve(ctx, p.Root, cmp.Or(ref, "HEAD"))
 	if ref == "" && onDisk != nil && errors.Is(err, gittree.ErrNoRepository) {
 		return previous, nil

@@ -18,7 +18,7 @@ import (
 
 // converted holds generated objects by a hash of their typed form. Most are
 // alike across a fleet, and so are converted, encoded and hashed once.
-var converted = memo.New[typedKey, *object.Object](2048)
+var converted = memo.New[typedKey, *object.Object](1024)
 
 // typedKey has 128 bits under keys that no input can know, so no two objects share one.
 type typedKey struct {
