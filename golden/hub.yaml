@@ -2892,6 +2892,7 @@ rules:
   - serviceaccounts
   verbs:
   - delete
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -2900,6 +2901,7 @@ rules:
   - serviceaccounts
   verbs:
   - delete
+  - get
 - apiGroups:
   - addon.open-cluster-management.io
   resources:
@@ -2916,6 +2918,7 @@ rules:
   - customresourcedefinitions
   verbs:
   - delete
+  - get
 - apiGroups:
   - apps
   resourceNames:
@@ -2924,6 +2927,7 @@ rules:
   - deployments
   verbs:
   - delete
+  - get
 - apiGroups:
   - apps
   resourceNames:
@@ -2997,6 +3001,7 @@ rules:
   - clusterrolebindings
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -3005,6 +3010,7 @@ rules:
   - clusterrolebindings
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -3013,6 +3019,7 @@ rules:
   - clusterrolebindings
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -3029,6 +3036,7 @@ rules:
   - clusterroles
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -3037,6 +3045,7 @@ rules:
   - clusterroles
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:

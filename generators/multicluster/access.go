@@ -123,14 +123,14 @@ func (a *access) runHub(spec *v1alpha1.Spec) {
 	}
 	// A Role would go with the namespace, and a removal that was interrupted then could not be resumed.
 	a.everywhere(ocm.Rule(ocm.OperatorGroup, "clustermanagers", "delete", ocm.HubOperator))
-	a.everywhere(removalRules("delete", slices.Concat(ocm.BootstrapRefs(), ocm.OperatorRefs(ocm.HubOperator)))...)
+	a.everywhere(removalRules(slices.Concat(ocm.BootstrapRefs(), ocm.OperatorRefs(ocm.HubOperator)))...)
 }
 
 // removalRules also cover the operators' namespace, which goes when neither operator is left in it.
-func removalRules(verbs string, refs []ocm.Ref) []rbacv1.PolicyRule {
+func removalRules(refs []ocm.Ref) []rbacv1.PolicyRule {
 	rules := []rbacv1.PolicyRule{ocm.Rule("apps", "deployments", "get", ocm.HubOperator, ocm.SpokeOperator)}
 	for _, ref := range refs {
-		rules = append(rules, ref.Rule(verbs))
+		rules = append(rules, ref.Rule("get delete"))
 	}
 	for _, ref := range ocm.NamespaceRefs() {
 		rules = append(rules, ref.Rule("delete"))
@@ -171,7 +171,7 @@ func (g *generator) addUnjoinGrant(i int) {
 			// It says whether the klusterlet has moved to another hub.
 			ocm.Rule("", "secrets", "get", ocm.BootstrapSecret),
 			ocm.Rule("", "namespaces", "get delete", ocm.AgentNamespace(name), ocm.Namespace))
-		rules = append(rules, removalRules("get delete", ocm.OperatorRefs(ocm.SpokeOperator))...)
+		rules = append(rules, removalRules(ocm.OperatorRefs(ocm.SpokeOperator))...)
 	}
 	g.addGrant(generators.Object{Traces: from(spokePath(i) + ".kubeconfig")}, grant, rules...)
 }

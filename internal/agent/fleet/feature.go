@@ -28,6 +28,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -78,6 +79,7 @@ func (f *Feature) Unfinished(ctx context.Context, config *rest.Config) (bool, er
 	fleets, err := own.Metadata(ctx, connect.Fleets)
 	// An agent that has never had a fleet may not look for one.
 	if apierrors.IsForbidden(err) {
+		log.FromContext(ctx).V(1).Info("Not resuming, as the agent may not list MultiClusters")
 		return false, nil
 	}
 	return slices.ContainsFunc(fleets, func(fleet metav1.PartialObjectMetadata) bool { return slices.Contains(fleet.Finalizers, finalizer) }), err

@@ -124,13 +124,13 @@ func removeClusterManager(ctx context.Context, fleet *v1alpha1.MultiCluster, hub
 		}
 		return cause.New(cause.Removing, "the hub's operator is deleting the ClusterManager")
 	}
-	if err := hub.RemoveAll(ctx, ocm.BootstrapRefs()); err != nil || !ocm.Enabled(fleet.Spec.Hub.ClusterManager.PurgeOperator) {
+	if err := removeOwn(ctx, hub, ocm.BootstrapRefs()...); err != nil || !ocm.Enabled(fleet.Spec.Hub.ClusterManager.PurgeOperator) {
 		return err
 	}
 	if inUse, err := operatorInUse(ctx, hub, ocm.HubOperator, connect.ClusterManagers); inUse || err != nil {
 		return err
 	}
-	if err := hub.RemoveAll(ctx, ocm.OperatorRefs(ocm.HubOperator)); err != nil {
+	if err := removeOwn(ctx, hub, ocm.OperatorRefs(ocm.HubOperator)...); err != nil {
 		return err
 	}
 	if !ocm.Enabled(fleet.Spec.Hub.CreateNamespace) || keepsThingsIn(fleet, ocm.Namespace) {

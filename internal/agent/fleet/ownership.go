@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	operatorv1 "open-cluster-management.io/api/operator/v1"
@@ -22,10 +23,14 @@ func (v *visit) joinedByFleet(cluster *clusterv1.ManagedCluster) bool {
 	return cluster != nil && cluster.Annotations[joinedByAnnotation] == v.key.String()
 }
 
-// madeNamespace reports whether the join created the spoke's namespace on the hub. Until
-// a ManagedCluster is accepted, its annotations are whatever the registering cluster chose.
-func (v *visit) madeNamespace(cluster *clusterv1.ManagedCluster) bool {
-	return v.joinedByFleet(cluster) && (cluster.Spec.HubAcceptsClient || isJoined(cluster)) && cluster.Annotations[ownsNamespaceAnnotation] == "true"
+// madeNamespace reports whether the join created the spoke's namespace on the hub. A spoke can
+// write its ManagedCluster's annotations, so the namespace must also not be the older of the two.
+func (v *visit) madeNamespace(ctx context.Context, cluster *clusterv1.ManagedCluster) (bool, error) {
+	if !v.joinedByFleet(cluster) || !cluster.Spec.HubAcceptsClient && !isJoined(cluster) || cluster.Annotations[ownsNamespaceAnnotation] != "true" {
+		return false, nil
+	}
+	namespace, err := connect.Find[corev1.Namespace](ctx, v.hub.Cluster, "", v.name)
+	return err == nil && (namespace == nil || !namespace.CreationTimestamp.Before(&cluster.CreationTimestamp)), err
 }
 
 // ownsCluster is false when the name on the hub is, or may be, another cluster's.
@@ -112,19 +117,4 @@ func (v *visit) whyForeign(ctx context.Context, klusterlet *operatorv1.Klusterle
 		return "the klusterlet has moved to another hub, " + server + ", and even a forced removal leaves it running", nil
 	}
 	return "", err
-}
-
-// removeOwn deletes, in order, those of the spoke's objects that the render or the agent made.
-func (v *visit) removeOwn(ctx context.Context, refs ...ocm.Ref) error {
-	for _, ref := range refs {
-		object := ref.Object()
-		exists, err := v.spoke.Exists(ctx, client.ObjectKeyFromObject(object), object)
-		if exists && madeByPrecast(object) {
-			err = v.spoke.Remove(ctx, object)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

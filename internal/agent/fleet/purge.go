@@ -39,6 +39,21 @@ func removeOperatorNamespace(ctx context.Context, cluster *connect.Cluster, othe
 	return cluster.RemoveAll(ctx, ocm.NamespaceRefs())
 }
 
+// removeOwn deletes, in order, those of the objects that the render or the agent made.
+func removeOwn(ctx context.Context, cluster *connect.Cluster, refs ...ocm.Ref) error {
+	for _, ref := range refs {
+		object := ref.Object()
+		exists, err := cluster.Exists(ctx, client.ObjectKeyFromObject(object), object)
+		if exists && madeByPrecast(object) {
+			err = cluster.Remove(ctx, object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func madeByPrecast(object client.Object) bool {
 	return slices.Contains([]string{ocm.ByRender, ocm.ByAgent}, object.GetLabels()[ocm.ManagedByLabel])
 }

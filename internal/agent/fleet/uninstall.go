@@ -151,17 +151,17 @@ func (v *visit) uninstall(ctx context.Context, klusterlet *operatorv1.Klusterlet
 	namespace := ocm.AgentNamespace(v.record.KlusterletName)
 	for _, name := range []string{ocm.BootstrapSecret, ocm.ManagedSecret} {
 		// On the agent's own cluster, the right to do this goes with the namespace, as does the Secret.
-		if err := v.removeOwn(ctx, ocm.Ref{APIVersion: "v1", Kind: "Secret", Namespace: namespace, Name: name}); err != nil && !apierrors.IsForbidden(err) {
+		if err := removeOwn(ctx, v.spoke, ocm.Ref{APIVersion: "v1", Kind: "Secret", Namespace: namespace, Name: name}); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
 	}
-	if err := v.removeOwn(ctx, ocm.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace}); err != nil || !v.record.PurgeKlusterletOperator {
+	if err := removeOwn(ctx, v.spoke, ocm.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace}); err != nil || !v.record.PurgeKlusterletOperator {
 		return err
 	}
 	if needed, err := v.operatorNeeded(ctx); needed || err != nil {
 		return err
 	}
-	if err := v.removeOwn(ctx, ocm.OperatorRefs(ocm.SpokeOperator)...); err != nil {
+	if err := removeOwn(ctx, v.spoke, ocm.OperatorRefs(ocm.SpokeOperator)...); err != nil {
 		return err
 	}
 	if !v.record.PurgeNamespace || (v.record.Kubeconfig.InCluster && keepsThingsIn(v.fleet, ocm.Namespace)) {

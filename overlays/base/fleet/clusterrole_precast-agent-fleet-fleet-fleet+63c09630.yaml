@@ -41,6 +41,7 @@ rules:
   - serviceaccounts
   verbs:
   - delete
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -49,6 +50,7 @@ rules:
   - serviceaccounts
   verbs:
   - delete
+  - get
 - apiGroups:
   - addon.open-cluster-management.io
   resources:
@@ -65,6 +67,7 @@ rules:
   - customresourcedefinitions
   verbs:
   - delete
+  - get
 - apiGroups:
   - apps
   resourceNames:
@@ -73,6 +76,7 @@ rules:
   - deployments
   verbs:
   - delete
+  - get
 - apiGroups:
   - apps
   resourceNames:
@@ -146,6 +150,7 @@ rules:
   - clusterrolebindings
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -154,6 +159,7 @@ rules:
   - clusterrolebindings
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -162,6 +168,7 @@ rules:
   - clusterrolebindings
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -178,6 +185,7 @@ rules:
   - clusterroles
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:
@@ -186,6 +194,7 @@ rules:
   - clusterroles
   verbs:
   - delete
+  - get
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -111,7 +112,7 @@ func replacedDuringRemoval(s *scenario) {
 	s.deleteAndWait(namespaceRef("west"))
 }
 
-// claimedNamespace has a ManagedCluster that was never accepted say that its namespace is the agent's.
+// claimedNamespace has a ManagedCluster say that its namespace is the agent's: one that was never accepted, and one that was.
 func claimedNamespace(s *scenario) {
 	t := s.t
 	require.NoError(t, s.hub.Create(t.Context(), ocm.NewNamespace("shop")))
@@ -121,6 +122,16 @@ func claimedNamespace(s *scenario) {
 	require.NoError(t, s.hub.Create(t.Context(), &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{
 		Name: "shop", Annotations: map[string]string{joinedBy: "fleet/fleet", ownsNamespace: "true"},
 	}}))
+	s.deploy()
+	s.awaitRunning()
+	s.assertGone(s.hub, managedClusterRef("shop"))
+	s.assertKept(s.hub, namespaceRef("shop"))
+
+	// Times of creation are in whole seconds.
+	time.Sleep(time.Until(get[corev1.Namespace](t, s.hub, "", "shop").CreationTimestamp.Add(time.Second)))
+	s.joinByHand("shop", "fleet/fleet")
+	s.deploy("{name: shop}")
+	s.awaitRunning()
 	s.deploy()
 	s.awaitRunning()
 	s.assertGone(s.hub, managedClusterRef("shop"))
@@ -159,20 +170,23 @@ func anotherToolsHub(s *scenario) {
 	// Deleting the CRD would take this one along.
 	hosted := ocm.Ref{APIVersion: clusterManagerRef.APIVersion, Kind: clusterManagerRef.Kind, Name: "hosted"}
 	s.apply(s.hub, []byte("{apiVersion: "+hosted.APIVersion+", kind: ClusterManager, metadata: {name: hosted}, spec: {deployOption: {mode: Hosted}}}"))
+	theirs := ocm.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: ocm.Namespace, Name: ocm.BootstrapAccount}
+	edit(t, s.hub, get[corev1.ServiceAccount](t, s.hub, theirs.Namespace, theirs.Name), func(a *corev1.ServiceAccount) { a.Labels[ocm.ManagedByLabel] = "Helm" })
 	managedBy(ocm.ByRender)
 	s.eventually(func(c *assert.CollectT) { s.checkDeleted(c) })
 	s.assertGone(s.hub, clusterManagerRef)
-	s.assertKept(s.hub, append(ocm.OperatorRefs(ocm.HubOperator), hosted)...)
+	s.assertKept(s.hub, append(ocm.OperatorRefs(ocm.HubOperator), hosted, theirs)...)
+	s.deleteAndWait(theirs)
 	s.deleteAndWait(hosted)
 }
 
 // joinByHand leaves on the hub what a join by the named fleet would.
 func (s *scenario) joinByHand(name, fleet string) {
-	s.apply(s.hub, []byte("{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}"))
 	require.NoError(s.t, s.hub.Create(s.t.Context(), &clusterv1.ManagedCluster{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{joinedBy: fleet, ownsNamespace: "true"}},
 		Spec:       clusterv1.ManagedClusterSpec{HubAcceptsClient: true},
 	}))
+	s.apply(s.hub, []byte("{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}"))
 	for _, kind := range []string{clusterv1.ManagedClusterConditionJoined, clusterv1.ManagedClusterConditionAvailable} {
 		s.setClusterCondition(name, kind, metav1.ConditionTrue)
 	}
