@@ -32,11 +32,12 @@ else precast has put there. It changes nothing. The exit code is 1 if anything h
 			return err
 		}
 		report, err := status.Collect(cmd.Context(), cluster)
-		write := report.WriteText
 		if format.value == formatJSON {
-			write = report.WriteJSON
+			err = errors.Join(err, report.WriteJSON(env.stdout))
+		} else {
+			err = errors.Join(err, report.WriteText(prose{env.stdout}))
 		}
-		if err = errors.Join(err, write(env.stdout)); err == nil && report.Failed() {
+		if err == nil && report.Failed() {
 			return errFailed
 		}
 		return err

@@ -21,6 +21,8 @@ func TestNoFormOfASecretIsShown(t *testing.T) {
 		"JSON":               "---\n{\n  \"kind\" : \"Secret\",\n  \"data\" : {\n    \"token\": \"hunter2\"\n  }\n}\n",
 		"in a list":          "---\nkind: List\nitems:\n- kind: Secret\n  data:\n    token: hunter2\n",
 		"JSON patch":         "---\npatches:\n- target:\n    kind: Secret\n  patch: |\n    - {op: add, path: /data/token, value: hunter2}\n",
+		"PEM block":          "---\nkind: Secret\nstringData:\n  key: \"\n-----BEGIN KEY-----\n\"\n  token: hunter2\n",
+		"patch file":         "---\n# For the Secret.\n- op: replace\n  path: /data/token\n  value: hunter2\n",
 		"merge conflict":     "---\nkind: Secret\ndata:\n<<<<<<< ours\n  token: hunter2\n=======\n>>>>>>> theirs\n",
 	} {
 		t.Run(name, func(t *testing.T) {
