@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-run/precast/internal/gittree"
 	"github.com/precast-run/precast/internal/version"
 )
 
@@ -33,11 +34,7 @@ func Main() int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	// Git sets this for a hook in a linked worktree. It would make a project in a subfolder pass
-	// for the repository's root, where there are no previous golden files to check against.
-	if os.Getenv("GIT_WORK_TREE") == "" {
-		_ = os.Unsetenv("GIT_DIR")
-	}
+	gittree.ForgetHookEnvironment()
 	return run(ctx, &environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:])
 }
 

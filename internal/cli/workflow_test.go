@@ -130,3 +130,16 @@ git worktree add --quiet ../linked
 git -C ../linked commit --allow-empty --message Nothing`)
 	assert.Contains(t, out, "No objects change on 2 clusters")
 }
+
+func TestASeparateGitFolderIsUsed(t *testing.T) {
+	t.Parallel()
+	out := newShell(t).mustRun(`
+precast init fleet
+precast -C fleet render
+git init --quiet fleet
+git -C fleet add --all
+git -C fleet commit --quiet --message Start
+mv fleet/.git history
+GIT_DIR=$PWD/history precast -C fleet diff`)
+	assert.Contains(t, out, "No objects change on 2 clusters")
+}

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -21,6 +23,16 @@ type Commit struct {
 	dir string
 	// hash is empty for the HEAD of a repository that has no commits.
 	hash string
+}
+
+// ForgetHookEnvironment unsets the GIT_DIR that Git gives a hook in a linked worktree. With it, a project
+// in a subfolder would pass for the repository's root, where there are no golden files to check against.
+func ForgetHookEnvironment() {
+	if dir := os.Getenv("GIT_DIR"); dir != "" && os.Getenv("GIT_WORK_TREE") == "" {
+		if _, err := os.Stat(filepath.Join(dir, "commondir")); err == nil {
+			_ = os.Unsetenv("GIT_DIR")
+		}
+	}
 }
 
 // Resolve finds the commit that a ref names.
