@@ -16,7 +16,8 @@ test: tools ## Run every test, against real API servers
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m ./internal/agent/fleet/e2e
 
 race: tools ## Run the tests of concurrent code under the race detector
-	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./internal/agent/... ./internal/e2e
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./internal/agent/... ./internal/pipeline
+	CGO_ENABLED=1 go run -race ./cmd/precast check
 
 fuzz: ## Run every fuzz target for FUZZTIME (default 2m)
 	hack/fuzz.sh $(or $(FUZZTIME),2m)
