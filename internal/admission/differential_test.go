@@ -37,7 +37,7 @@ func TestAgainstARealServer(t *testing.T) {
 	require.NoError(t, err)
 	cluster, findings := admission.NewEngine().Cluster(admission.Config{Kubernetes: version.Major + "." + version.Minor})
 	require.Empty(t, findings)
-	replayer, err := replay.Connect(t.Context(), server.Kubeconfig(t))
+	replayer, err := replay.Connect(t.Context(), server.Config)
 	require.NoError(t, err)
 
 	t.Run("stores the same policies and bindings", func(t *testing.T) { compareStorability(t, server, cluster) })
@@ -66,7 +66,7 @@ func TestAgainstARealServer(t *testing.T) {
 		} {
 			require.NoError(t, server.Apply(t.Context(), parse(t, "%s", text).Content()))
 		}
-		_, err := replay.Connect(t.Context(), server.Kubeconfig(t))
+		_, err := replay.Connect(t.Context(), server.Config)
 		assert.ErrorContains(t, err, "use a throwaway cluster")
 	})
 }

@@ -29,7 +29,8 @@ policies are in force there for everyone while their suite runs: use a throwaway
 	var options policytest.Options
 	flags := cmd.Flags()
 	filter := flags.String("run", "", "run only the tests whose suite/name matches `REGEXP`")
-	kubeconfig := flags.String("kubeconfig", "", "replay the suites on the throwaway server in `FILE`")
+	connect := addConnectionFlags(cmd, env)
+	flags.Lookup("kubeconfig").Usage = "replay the suites on the throwaway server in `FILE`"
 	verbose := flags.BoolP("verbose", "v", false, "list the tests that pass too")
 	flags.BoolVar(&options.RequireCoverage, "require-coverage", false, "fail unless every validation was seen both to pass and to fail")
 	format := addFormat(cmd, ciFormats...)
@@ -43,8 +44,12 @@ policies are in force there for everyone while their suite runs: use a throwaway
 				return fmt.Errorf("--run: %w", err)
 			}
 		}
-		if flags.Changed("kubeconfig") {
-			if options.Server, err = replay.Connect(cmd.Context(), env.path(*kubeconfig)); err != nil {
+		if flags.Changed("kubeconfig") || flags.Changed("context") {
+			config, err := connect()
+			if err == nil {
+				options.Server, err = replay.Connect(cmd.Context(), config)
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/precast-run/precast/internal/admission"
 )
@@ -30,23 +29,9 @@ type Server struct {
 	client *rest.RESTClient
 }
 
-// Connect uses the current context of one kubeconfig file, and no other source.
-// It refuses a cluster that runs workloads, which the policies under test could break.
-func Connect(ctx context.Context, kubeconfig string) (*Server, error) {
-	file, err := clientcmd.LoadFromFile(kubeconfig)
-	if err == nil {
-		err = clientcmd.ResolveLocalPaths(file)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	if file.Contexts[file.CurrentContext] == nil {
-		return nil, fmt.Errorf("the kubeconfig %s has no current context", kubeconfig)
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
-	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
+// Connect refuses a cluster that runs workloads, which the policies under test could break.
+func Connect(ctx context.Context, config *rest.Config) (*Server, error) {
+	config = rest.CopyConfig(config)
 	config.QPS, config.Timeout, config.UserAgent = -1, time.Minute, admission.DefaultUser
 	config.NegotiatedSerializer, config.WarningHandler = scheme.Codecs.WithoutConversion(), rest.NoWarnings{}
 	client, err := rest.UnversionedRESTClientFor(config)
