@@ -92,7 +92,7 @@ func meansNothing(key string, value any) bool {
 
 // withoutStatus changes no shared content, since none has a status.
 func withoutStatus(content map[string]any) map[string]any {
-	if _, has := content["status"]; has {
+	if _, has := content["status"]; has { //nolint:staticcheck // deleting an absent key would still count as a write
 		delete(content, "status")
 	}
 	return content

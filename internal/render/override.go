@@ -9,6 +9,7 @@ import (
 
 	"github.com/precast-run/precast/internal/finding"
 	"github.com/precast-run/precast/internal/input"
+	"github.com/precast-run/precast/internal/object"
 )
 
 // placement is an app with the overrides that some cluster selects.
@@ -54,18 +55,30 @@ func (r *Renderer) applyOverrides(p *placement) ([]*resource, finding.List) {
 	resources := slices.Clone(p.app.resources)
 	var findings finding.List
 	for _, o := range p.overrides {
-		earlier := len(resources)
-		for _, added := range o.resources {
-			i := slices.IndexFunc(resources[:earlier], func(res *resource) bool { return res.id == added.id })
-			if i >= 0 && !slices.Contains(o.resources, resources[i]) {
-				resources[i] = added
-			} else {
-				resources = append(resources, added)
-			}
-		}
+		resources = withInputs(resources, o.resources)
 		findings = append(findings, r.patchInputs(o, resources)...)
 	}
 	return resources, findings
+}
+
+// withInputs puts each added input in the place of its namesake, or last. A second namesake goes last too, to be reported.
+func withInputs(resources, added []*resource) []*resource {
+	if len(added) == 0 {
+		return resources
+	}
+	places := make(map[object.ID]int, len(resources))
+	for i, res := range slices.Backward(resources) {
+		places[res.id] = i
+	}
+	for _, res := range added {
+		if i, taken := places[res.id]; taken {
+			resources[i] = res
+			delete(places, res.id)
+		} else {
+			resources = append(resources, res)
+		}
+	}
+	return resources
 }
 
 // patchInputs merges an override's patch into the resources that it targets, in place.

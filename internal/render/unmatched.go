@@ -29,7 +29,7 @@ func (a *app) aims() []aim {
 	}
 	patches(a.Patches, a.Placement)
 	for _, o := range a.overrides {
-		if o.Target != nil && o.Patch != nil {
+		if o.Target != nil && o.HasPatch() {
 			aims = append(aims, aim{key: o.Override, app: a, target: o.Target, source: o.Source, clusters: o.Selected, onInputs: true})
 		}
 		patches(o.Patches, o.Selected)
@@ -57,6 +57,7 @@ func (r *Renderer) unmatched(rendered []string) finding.List {
 		tried[name] = true
 	}
 	var findings finding.List
+	adviser := &targetAdviser{Renderer: r, subjects: map[string]map[scope][]string{}}
 	for _, a := range r.apps {
 		for _, aim := range a.aims() {
 			isMatched := func() bool { _, ok := r.matched.Load(aim.key); return ok }
@@ -70,41 +71,56 @@ func (r *Renderer) unmatched(rendered []string) finding.List {
 				}
 			}
 			if !isMatched() {
-				findings = append(findings, r.reportUnmatched(aim))
+				findings = append(findings, adviser.report(aim))
 			}
 		}
 	}
 	return findings
 }
 
-func (r *Renderer) reportUnmatched(aim aim) finding.Finding {
-	what, noun, ids := "patch", "generated object", []object.ID{}
-	cluster := r.cluster(aim.clusters[0])
+// targetAdviser says what a target could have matched. It renders a cluster once, however many targets miss.
+type targetAdviser struct {
+	*Renderer
+	// subjects holds the kinds and names on each cluster.
+	subjects map[string]map[scope][]string
+	speller  finding.Speller
+}
+
+// scope is an app's inputs, or its generated objects.
+type scope struct {
+	app      string
+	onInputs bool
+}
+
+func (t *targetAdviser) subjectsOn(name string) map[scope][]string {
+	if t.subjects[name] == nil {
+		cluster, subjects := t.cluster(name), map[scope][]string{}
+		for _, in := range cluster.Inputs {
+			subjects[scope{in.App, true}] = append(subjects[scope{in.App, true}], subject(object.ID(in.Ref)))
+		}
+		for _, o := range cluster.Objects {
+			if !o.Predicted {
+				subjects[scope{o.App, false}] = append(subjects[scope{o.App, false}], subject(o.ID))
+			}
+		}
+		t.subjects[name] = subjects
+	}
+	return t.subjects[name]
+}
+
+func (t *targetAdviser) report(aim aim) finding.Finding {
+	what, noun := "patch", "generated object"
 	if aim.onInputs {
 		what, noun = "override", "input"
-		for _, in := range cluster.Inputs {
-			if in.App == aim.app.Name {
-				ids = append(ids, object.ID(in.Ref))
-			}
-		}
-	} else {
-		for _, o := range cluster.Objects {
-			if o.App == aim.app.Name && !o.Predicted {
-				ids = append(ids, o.ID)
-			}
-		}
 	}
-	var names []string
-	for _, id := range ids {
-		names = append(names, subject(id))
-	}
+	names := t.subjectsOn(aim.clusters[0])[scope{aim.app.Name, aim.onInputs}]
 	wanted := strings.TrimSpace(aim.target.Kind + " " + aim.target.Name)
 	resolution := "Correct the target."
 	if len(names) > 0 {
 		resolution = "The app has " + finding.Abbreviate(names, 12) + "."
 	}
 	if !slices.Contains(names, wanted) {
-		resolution = finding.DidYouMean(wanted, names) + resolution
+		resolution = t.speller.DidYouMean(wanted, func() []string { return names }) + resolution
 	} else {
 		resolution = "Check the target's namespace and group. " + resolution
 	}
