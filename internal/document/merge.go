@@ -76,8 +76,7 @@ func (m *merger) maps(base, patch *Node) *Node {
 	return merged.IndexKeys()
 }
 
-// nothingToDelete takes a null beside a field of nearly its name for a misspelling. Any other may
-// be meant for another of the patch's targets.
+// nothingToDelete only warns, as the null may be meant for another of the patch's targets.
 func (m *merger) nothingToDelete(null Field, base, patch *Node) {
 	suggestion := m.speller.DidYouMean(null.Key, func() (untouched []string) {
 		if base != nil {
@@ -89,11 +88,7 @@ func (m *merger) nothingToDelete(null Field, base, patch *Node) {
 		}
 		return untouched
 	})
-	report := finding.NewWarning
-	if suggestion != "" {
-		report = finding.NewError
-	}
-	m.findings = append(m.findings, report(ruleDelete, null.Pos.At(""), fmt.Sprintf("null deletes a field, and there is no %q here to delete", null.Key),
+	m.findings = append(m.findings, finding.NewWarning(ruleDelete, null.Pos.At(""), fmt.Sprintf("null deletes a field, and there is no %q here to delete", null.Key),
 		suggestion+"Correct the name, remove the line, or narrow the patch to what has the field."))
 }
 

@@ -37,7 +37,7 @@ func TestDeletionsThatFindNothing(t *testing.T) {
 	base := parseOne(t, "base", "{replicas: 1, empty: null, items: [{name: a}]}")
 	for patch, want := range map[string]string{
 		"{replicas: null, empty: null}":        "",
-		"{replcas: null}":                      `error: Did you mean "replicas"?`,
+		"{replcas: null}":                      `warning: Did you mean "replicas"?`,
 		"{replcas: null, replicas: 2}":         "warning: Correct",
 		"{absent: {below: null}}":              "warning: Correct",
 		"{items: [{name: b, $patch: delete}]}": "warning: Correct",
