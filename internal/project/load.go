@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,7 +34,7 @@ func Load(dir string) (*Project, finding.List, error) {
 	}
 	data, err := document.ReadFile(filepath.Join(root, FileName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("there is no %s in %s: run `precast init`, name the project's folder with -C, or render files with -f", FileName, root)
+		return nil, nil, noProject(root)
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading the project: %w", err)
 	}
@@ -58,6 +59,16 @@ func Load(dir string) (*Project, finding.List, error) {
 		return nil, l.findings, nil
 	}
 	return p, l.findings, nil
+}
+
+func noProject(root string) error {
+	for dir := root; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		if _, err := os.Stat(filepath.Join(dir, FileName)); err == nil {
+			return fmt.Errorf("there is no %s in %s, which is inside a project: run precast in %s, or name that folder with -C", FileName, root, dir)
+		}
+	}
+	return fmt.Errorf("there is no %s in %s: run `precast init`, name the project's folder with -C, or render files with -f", FileName, root)
 }
 
 // ResolveRoot returns a folder's absolute path, with symbolic links resolved.
@@ -201,11 +212,11 @@ func (l *loader) readApps() {
 
 func (l *loader) readOverride(app *App, o *Override) {
 	l.readPatches(o.Patches, o.Source)
-	hasPatch := o.Patch != nil
+	o.Patch = nil
 	switch {
-	case o.Target != nil && !hasPatch:
+	case o.Target != nil && !o.HasPatch():
 		l.fail(ruleInvalid, o.Locate("target"), "the override has a target and no patch", "Add the patch, or remove the target.")
-	case !hasPatch && len(o.Inputs)+len(o.Distributions)+len(o.Patches)+len(o.Components) == 0:
+	case !o.HasPatch() && len(o.Inputs)+len(o.Distributions)+len(o.Patches)+len(o.Components) == 0:
 		l.fail(ruleInvalid, o.Locate(""), "the override changes nothing", "Give it a patch, inputs, distributions, patches or components.")
 	}
 	selected := l.selectClusters(o.Clusters, o.Source)

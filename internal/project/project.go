@@ -119,11 +119,17 @@ type Override struct {
 	Distributions map[string]string `json:"distributions"`
 	Patches       []*Patch          `json:"patches"`
 	Components    []string          `json:"components"`
-	Patch         map[string]any    `json:"patch"`
+	// Patch is dropped once it is read, as a fleet has thousands. Merging takes it from Source, with its lines.
+	Patch map[string]any `json:"patch"`
 
 	// Selected names the clusters that the override applies to, in order.
 	Selected []string `json:"-"`
 	Source   `json:"-"`
+}
+
+// HasPatch reports whether the override changes an input's fields.
+func (o *Override) HasPatch() bool {
+	return !o.Node.Get("patch").IsNull()
 }
 
 // Patch changes generated objects.

@@ -53,3 +53,12 @@ spec:
 	assert.Equal(t, "1.33", p.Fleet["c"].Kubernetes)
 	assert.Equal(t, DefaultKubernetes, p.Fleet["a"].Kubernetes)
 }
+
+func TestAFolderInsideAProjectNamesIt(t *testing.T) {
+	root, err := ResolveRoot(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(root, FileName), nil, 0o600))
+	require.NoError(t, os.MkdirAll(filepath.Join(root, "apps", "chat"), 0o700))
+	_, _, err = Load(filepath.Join(root, "apps", "chat"))
+	assert.ErrorContains(t, err, "run precast in "+root+",")
+}
