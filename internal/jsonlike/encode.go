@@ -13,11 +13,6 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// Of returns the content of the struct that typed points to.
-func Of(typed any) (map[string]any, error) {
-	return Options{}.Of(typed)
-}
-
 // Options change how a struct becomes content.
 type Options struct {
 	// Like is content that the result is expected to resemble. The result shares
@@ -28,7 +23,7 @@ type Options struct {
 }
 
 // Of returns the content of the struct that typed points to.
-func (o Options) Of(typed any) (map[string]any, error) {
+func Of(typed any, o Options) (map[string]any, error) {
 	c := converter{omit: o.Omit}
 	value, _ := c.value(reflect.ValueOf(typed), o.Like)
 	content, isMap := value.(map[string]any)

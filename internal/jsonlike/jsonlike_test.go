@@ -30,7 +30,7 @@ func TestAgreesWithKubernetesOnEveryBuiltInKind(t *testing.T) {
 			}
 			want, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 			require.NoError(t, err, gvk)
-			got, err := Of(typed)
+			got, err := Of(typed, Options{})
 			require.NoError(t, err, gvk)
 			require.Equal(t, want, got, gvk)
 
@@ -53,11 +53,11 @@ func TestAModelNeverChangesTheResult(t *testing.T) {
 		near := runtime.DeepCopyJSON(content)
 		maps.Copy(near, random.Map(2))
 		for _, options := range []Options{{}, {Omit: omit}} {
-			want, err := options.Of(&content)
+			want, err := Of(&content, options)
 			require.NoError(t, err)
 			for _, options.Like = range []map[string]any{want, near, random.Map(4)} {
 				before := runtime.DeepCopyJSON(options.Like)
-				got, err := options.Of(&content)
+				got, err := Of(&content, options)
 				require.NoError(t, err)
 				require.Equal(t, want, got, seed)
 				require.Equal(t, before, options.Like, seed)
@@ -68,10 +68,10 @@ func TestAModelNeverChangesTheResult(t *testing.T) {
 
 func TestEqualPartsAreShared(t *testing.T) {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a:1"}, {Name: "b", Image: "b:1"}}}}
-	first, err := Of(pod)
+	first, err := Of(pod, Options{})
 	require.NoError(t, err)
 	pod.Spec.Containers[1].Image = "b:2"
-	second, err := Options{Like: first}.Of(pod)
+	second, err := Of(pod, Options{Like: first})
 	require.NoError(t, err)
 
 	container := func(content map[string]any, i int) any { return object.List(content, "spec", "containers")[i] }

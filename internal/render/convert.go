@@ -77,7 +77,7 @@ func contentOf(value any, like map[string]any) map[string]any {
 	if u, ok := value.(runtime.Unstructured); ok {
 		return runtime.DeepCopyJSON(u.UnstructuredContent())
 	}
-	content, err := jsonlike.Options{Like: like, Omit: meansNothing}.Of(value)
+	content, err := jsonlike.Of(value, jsonlike.Options{Like: like, Omit: meansNothing})
 	if err != nil {
 		panic(fmt.Sprintf("a generator made a %T that is not JSON: %v", value, err))
 	}

@@ -69,7 +69,7 @@ func (t Type) Present(content map[string]any, keepStatus bool) (map[string]any, 
 	Default(typed.Interface())
 	t.prepare(typed.Interface(), keepStatus)
 
-	presented, err := jsonlike.Options{Like: content}.Of(typed.Interface())
+	presented, err := jsonlike.Of(typed.Interface(), jsonlike.Options{Like: content})
 	if err != nil {
 		return nil, problem.List{{Rule: "kubernetes/wrong-type", Message: err.Error(), Resolution: "Correct the value."}}
 	}
