@@ -131,7 +131,7 @@ func claimedNamespace(s *scenario) {
 	time.Sleep(time.Until(get[corev1.Namespace](t, s.hub, "", "shop").CreationTimestamp.Add(time.Second)))
 	s.joinByHand("shop", "fleet/fleet")
 	s.deploy("{name: shop}")
-	s.awaitRunning()
+	s.awaitRunning("shop")
 	s.deploy()
 	s.awaitRunning()
 	s.assertGone(s.hub, managedClusterRef("shop"))
