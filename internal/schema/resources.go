@@ -24,7 +24,7 @@ func (r Resource) Shape() *Shape {
 var Resources = sync.OnceValue(func() []Resource {
 	evaluator.Lock()
 	defer evaluator.Unlock()
-	definitions, err := root().Fields(cue.Definitions(true))
+	definitions, err := buildAll().Fields(cue.Definitions(true))
 	must(err)
 	var resources []Resource
 	for definitions.Next() {

@@ -142,7 +142,7 @@ func TestRestatedConstraintsAgreeWithCUE(t *testing.T) {
 	for _, text := range randomdata.AwkwardStrings[:30] {
 		samples = append(samples, text)
 	}
-	definitions, err := root().Fields(cue.Definitions(true))
+	definitions, err := buildAll().Fields(cue.Definitions(true))
 	require.NoError(t, err)
 	seen := map[string]bool{}
 	for definitions.Next() {

@@ -7,17 +7,11 @@ package schema
 
 import (
 	"fmt"
-	"io/fs"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/build"
-	"cuelang.org/go/cue/cuecontext"
-	"cuelang.org/go/cue/parser"
-
-	"github.com/precast-run/precast/schemas"
 )
 
 // Shape is what a schema allows at one place. It never changes once built.
@@ -76,39 +70,11 @@ func (s *Shape) FieldNames() []string {
 	return names
 }
 
-var (
-	// evaluator guards CUE's values, which are not safe for concurrent use.
-	evaluator  sync.Mutex
-	cueContext = sync.OnceValue(func() *cue.Context { return cuecontext.New() })
-	shapes     sync.Map
-)
+var shapes sync.Map
 
-// The schemas are part of the program, so a failure to build them is a bug that any test shows.
-var root = sync.OnceValue(func() cue.Value {
-	instance := build.NewContext().NewInstance("schemas", nil)
-	entries, err := schemas.Files.ReadDir(".")
-	must(err)
-	for _, entry := range entries {
-		source, err := fs.ReadFile(schemas.Files, entry.Name())
-		must(err)
-		file, err := parser.ParseFile(entry.Name(), source, parser.ParseComments)
-		must(err)
-		must(instance.AddSyntax(file))
-	}
-	return cueContext().BuildInstance(instance)
-})
-
-// Prepare builds the schemas ahead of their first use.
-func Prepare() {
-	evaluator.Lock()
-	defer evaluator.Unlock()
-	root()
-}
-
-func must(err error) {
-	if err != nil {
-		panic(fmt.Sprintf("the embedded schemas are broken: %v", err))
-	}
+// Prepare builds a definition ahead of its first use.
+func Prepare(definition string) {
+	lazyShape(definition)
 }
 
 // Of returns the whole shape of a definition, such as "#Project".
@@ -126,10 +92,14 @@ func lazyShape(definition string) *Shape {
 	}
 	evaluator.Lock()
 	defer evaluator.Unlock()
-	value := root().LookupPath(cue.ParsePath(definition))
-	must(value.Err())
-	shape, _ := shapes.LoadOrStore(definition, &Shape{value: value})
-	return shape.(*Shape)
+	if shape, ok := shapes.Load(definition); ok {
+		return shape.(*Shape)
+	}
+	path := cue.ParsePath(definition)
+	shape := &Shape{value: buildWith(path.Selectors()[0].String()).LookupPath(path)}
+	must(shape.value.Err())
+	shapes.Store(definition, shape)
+	return shape
 }
 
 // expand fills in a shape, but not the shapes below it.
