@@ -5,13 +5,22 @@
 // A block that is never touched, and so takes no real memory, adds a fixed allowance.
 package heap
 
-import "os"
+import (
+	"os"
+	"runtime"
+)
 
-// Allowance is the block. It comes in time for the libraries' initialization
-// only while this package imports nothing else, and so is initialized early.
+const size = 32 << 20
+
+// Allowance is the block. It comes in time for the libraries' initialization only
+// while this package imports next to nothing, and so is initialized early.
 var Allowance = func() []byte {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	return make([]byte, 32<<20)
+	block := make([]byte, size)
+	// Once this second block is collected, the heap grows into it: a page fault for every 2 MiB, and not for every 4 KiB.
+	preferHugePages(make([]byte, size*3/4))
+	runtime.GC()
+	return block
 }()
