@@ -18,8 +18,11 @@ import (
 // result is one size of fleet. The peers' usage is zero where they were not run.
 type result struct {
 	size                           int
+	renders, checks                []usage
 	render, check, kustomize, helm usage
 }
+
+const rounds = 5
 
 type bench struct {
 	precast, dir string
@@ -41,12 +44,24 @@ func main() {
 		check(err)
 		defer func() { check(os.RemoveAll(b.dir)) }()
 	}
-	var results []result
+	var results []*result
 	for text := range strings.SplitSeq(*sizes, ",") {
 		size, err := strconv.Atoi(text)
 		check(err)
-		log.Printf("%d clusters", size)
-		results = append(results, b.fleet(size))
+		results = append(results, &result{size: size})
+	}
+	// The sizes take turns, so that a change in the machine's speed falls on all.
+	for round := range rounds {
+		log.Printf("round %d of %d", round+1, rounds)
+		for _, r := range results {
+			b.timePrecast(r)
+		}
+	}
+	for _, r := range results {
+		if r.render, r.check = median(r.renders), median(r.checks); r.size <= b.peerLimit {
+			log.Printf("the peers on %d clusters", r.size)
+			b.timePeers(r)
+		}
 	}
 	printTable(results)
 	b.oneFile()
@@ -61,26 +76,28 @@ func check(err error) {
 	}
 }
 
-func (b bench) fleet(size int) result {
-	const tries = 5
-	var f fleet
-	var renders, checks []usage
-	// Each try has a folder of its own, so that it starts empty with no deletions still being written out.
-	for try := range tries {
-		f = fleet{dir: filepath.Join(b.dir, fmt.Sprint(size, "-", try+1)), size: size}
+// fleet gives each try a folder of its own, so that it starts empty with no deletions still being written out.
+func (b bench) fleet(size, try int) fleet {
+	return fleet{dir: filepath.Join(b.dir, fmt.Sprint(size, "-", try)), size: size}
+}
+
+// timePrecast runs a short render several times, as chance weighs more on it.
+func (b bench) timePrecast(r *result) {
+	for range min(5, max(1, 5000/r.size)) {
+		f := b.fleet(r.size, len(r.renders)+1)
 		f.writeProject()
-		renders = append(renders, runSettled(job{args: []string{b.precast, "-C", f.dir, "render", "--strict"}}))
-		checks = append(checks, runSettled(job{args: []string{b.precast, "-C", f.dir, "check", "--strict"}}))
+		r.renders = append(r.renders, runSettled(job{args: []string{b.precast, "-C", f.dir, "render", "--strict"}}))
+		r.checks = append(r.checks, runSettled(job{args: []string{b.precast, "-C", f.dir, "check", "--strict"}}))
 	}
-	r := result{size: size, render: median(renders), check: median(checks)}
-	if size <= b.peerLimit {
-		f.writeChart()
-		r.kustomize = f.peer("kustomize", func(cluster string) []string { return []string{"build", f.path("overlays", "clusters", cluster)} })
-		r.helm = f.peer("helm", func(cluster string) []string {
-			return []string{"template", f.path("chart"), "--values", f.path("values", cluster+".yaml")}
-		})
-	}
-	return r
+}
+
+func (b bench) timePeers(r *result) {
+	f := b.fleet(r.size, 1)
+	f.writeChart()
+	r.kustomize = f.peer("kustomize", func(cluster string) []string { return []string{"build", f.path("overlays", "clusters", cluster)} })
+	r.helm = f.peer("helm", func(cluster string) []string {
+		return []string{"template", f.path("chart"), "--values", f.path("values", cluster+".yaml")}
+	})
 }
 
 // peer times a tool once for each cluster, and then conftest on all that it wrote.

@@ -10,7 +10,7 @@ func (u usage) String() string {
 	return fmt.Sprintf("%.2f s, %d MiB", u.wall.Seconds(), u.peak>>20)
 }
 
-func printTable(results []result) {
+func printTable(results []*result) {
 	fmt.Println("| Clusters | `render` | `check` | kustomize + conftest | Ratio | Helm + conftest | Ratio |")
 	fmt.Println("|--:|--:|--:|--:|--:|--:|--:|")
 	for _, r := range results {
@@ -32,7 +32,7 @@ func printTable(results []result) {
 }
 
 // drawPlot draws time against fleet size, both on logarithmic axes.
-func drawPlot(results []result) string {
+func drawPlot(results []*result) string {
 	x := func(size float64) float64 { return 70 + 130*math.Log10(size/10) }
 	y := func(seconds float64) float64 { return 290 - 54*math.Log10(seconds/0.01) }
 	var svg strings.Builder
@@ -46,11 +46,11 @@ func drawPlot(results []result) string {
 	}
 	for i, series := range []struct {
 		name, colour string
-		of           func(result) usage
+		of           func(*result) usage
 	}{
-		{"kustomize + conftest", "#d55e00", func(r result) usage { return r.kustomize }},
-		{"Helm + conftest", "#009e73", func(r result) usage { return r.helm }},
-		{"precast render", "#0072b2", func(r result) usage { return r.render }},
+		{"kustomize + conftest", "#d55e00", func(r *result) usage { return r.kustomize }},
+		{"Helm + conftest", "#009e73", func(r *result) usage { return r.helm }},
+		{"precast render", "#0072b2", func(r *result) usage { return r.render }},
 	} {
 		var points []string
 		for _, r := range results {
