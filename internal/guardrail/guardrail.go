@@ -8,7 +8,6 @@ package guardrail
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -49,11 +48,7 @@ func Sources() []rego.Source {
 }
 
 var compiled = sync.OnceValue(func() *rego.Policy {
-	policy, findings := rego.Compile(slices.DeleteFunc(Sources(), func(s rego.Source) bool { return rego.IsTest(s.File) }))
-	if len(findings) > 0 {
-		panic(fmt.Sprintf("the embedded guardrails are broken: %v", findings))
-	}
-	return policy
+	return rego.MustCompileTested(slices.DeleteFunc(Sources(), func(s rego.Source) bool { return rego.IsTest(s.File) }))
 })
 
 // Prepare compiles the guardrails ahead of their first use.

@@ -2,6 +2,7 @@ package guardrail
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -105,4 +106,9 @@ func TestAnnotationWaivesOneGuardrailGivenAReason(t *testing.T) {
 	role := `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, rules: [{resources: ["*"], verbs: [escalate]}],
   metadata: {name: a, annotations: {precast.run/waive.escalating-rbac: "it installs roles", precast.run/waive.wildcard-rbac: " "}}}`
 	assert.Equal(t, []string{"2 guardrail/wildcard-rbac"}, check(t, NewChecker(nil), objects(t, "---\n"+role)))
+}
+
+func TestTheGuardrailsPassEveryCheckOfTheCompiler(t *testing.T) {
+	_, findings := rego.Compile(slices.DeleteFunc(Sources(), func(s rego.Source) bool { return rego.IsTest(s.File) }))
+	require.Empty(t, findings)
 }
