@@ -145,6 +145,6 @@ func (b bench) oneFile() {
 		builds = append(builds, run(job{args: []string{"kustomize", "build", f.path("build")}}))
 	}
 	render, build := median(renders), median(builds)
-	fmt.Printf("\n`render -f` of one server: %d ms, %.1f times the %d ms of `kustomize build` on its output.\n",
-		render.wall.Milliseconds(), render.wall.Seconds()/build.wall.Seconds(), build.wall.Milliseconds())
+	fmt.Printf("\n`render -f` of one server: %.1f ms, %.2f times the %.1f ms of `kustomize build` on its output.\n",
+		1000*render.wall.Seconds(), render.wall.Seconds()/build.wall.Seconds(), 1000*build.wall.Seconds())
 }
