@@ -59,7 +59,10 @@ func Normalize(data []byte) []byte {
 			data = decoded
 		}
 	}
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	// Each tool that saves a file may add a mark of its own.
+	for bytes.HasPrefix(data, []byte(byteOrderMark)) {
+		data = data[len(byteOrderMark):]
+	}
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,11 +31,13 @@ type subtree struct {
 	size, height int
 }
 
+var marksOfAJoin = regexp.MustCompile("\n" + byteOrderMark + "+")
+
 // asStream undoes two accidents of saving: a missing last line end, which would change a
 // block of text that ends the file, and the byte order marks of files that were joined.
 func asStream(text []byte) []byte {
-	if mark := []byte("\n" + byteOrderMark); bytes.Contains(text, mark) {
-		text = bytes.ReplaceAll(text, mark, []byte("\n"))
+	if bytes.Contains(text, []byte(byteOrderMark)) {
+		text = marksOfAJoin.ReplaceAll(text, []byte("\n"))
 	}
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(slices.Clip(text), '\n')
