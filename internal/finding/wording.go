@@ -48,6 +48,11 @@ func DidYouMean(word string, candidates []string) string {
 	return ""
 }
 
+// HasSuggestion reports whether a resolution starts with what DidYouMean returned.
+func HasSuggestion(resolution string) bool {
+	return strings.HasPrefix(resolution, "Did you mean ")
+}
+
 // Speller is DidYouMean for candidates that come from the user's files. It gives up after
 // a hundred words, since a mistake for each candidate would cost their number squared.
 type Speller struct {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/precast-run/precast/internal/admission"
 	"github.com/precast-run/precast/internal/catalog"
@@ -142,9 +141,7 @@ func (l *suiteLoader) object(doc, patch *document.Node) (*object.Object, *docume
 	if !patch.IsNull() && patch.Kind != document.Map {
 		l.fail(patch, "a patch must be a map", "Write the fields to change, as they stand in the object.")
 	} else if !patch.IsNull() {
-		// Under a matrix, a deletion that finds nothing is usual, so only a likely misspelling counts.
-		merged, findings := document.Patch(doc, patch)
-		doc, l.findings = merged, append(l.findings, slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Severity != finding.Error })...)
+		doc = l.patched(doc, patch)
 	}
 	objects, findings := manifest.Objects(doc)
 	l.findings = append(l.findings, findings...)
@@ -185,4 +182,17 @@ func (l *suiteLoader) decode(n *document.Node, into any) {
 	if err != nil {
 		l.fail(n, "a placeholder here stands for a value of the wrong type", "Give it text: put numbers in the matrix in quotes.")
 	}
+}
+
+// patched passes over a deletion that finds nothing, which is usual under a matrix. One that
+// looks misspelt is an error: the test would check another object than its author meant.
+func (l *suiteLoader) patched(doc, patch *document.Node) *document.Node {
+	merged, findings := document.Patch(doc, patch)
+	for _, f := range findings {
+		if f.Severity == finding.Error || finding.HasSuggestion(f.Resolution) {
+			f.Severity = finding.Error
+			l.findings = append(l.findings, f)
+		}
+	}
+	return merged
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,4 +135,19 @@ func TestExpectationsThatAreNotMet(t *testing.T) {
 	} {
 		assert.Equal(t, c.met, len(c.expect.unmet(c.result)) == 0, "%+v", c.expect)
 	}
+}
+
+func TestAMisspeltDeletionFailsTheSuite(t *testing.T) {
+	const test = `
+  - name: a
+    oldObject: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {level: high}}
+    patch: {data: {KEY: null}}
+    expect: {verdict: allow}`
+	_, findings := load(t, strings.Replace(test, "KEY", "levvel", 1))
+	require.True(t, findings.HasErrors())
+	assert.Equal(t, 9, findings[0].Line)
+	assert.Contains(t, findings[0].Resolution, `Did you mean "level"?`)
+
+	_, findings = load(t, strings.Replace(test, "KEY", "absent", 1))
+	assert.Empty(t, findings)
 }
