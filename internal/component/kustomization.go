@@ -1,8 +1,8 @@
 package component
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +12,7 @@ import (
 	"github.com/precast-run/precast/internal/document"
 	"github.com/precast-run/precast/internal/fieldpath"
 	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/jsonlike"
 )
 
 // pluginFields run code or fetch charts, which a pure render cannot allow.
@@ -104,26 +105,18 @@ func (l *loader) checkFields(n *document.Node, t reflect.Type, path string) {
 			l.checkFields(field.Value, t.Elem(), fieldpath.Child(path, field.Key))
 		}
 	case reflect.Struct:
-		names, fieldTypes := jsonFields(t)
+		fieldTypes := jsonlike.FieldTypes(t)
+		names := slices.Sorted(maps.Keys(fieldTypes))
 		for _, field := range n.Fields {
 			child := fieldpath.Child(path, field.Key)
 			if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, field.Key) }); i >= 0 {
-				l.checkFields(field.Value, fieldTypes[i], child)
+				l.checkFields(field.Value, fieldTypes[names[i]], child)
 			} else {
 				l.fail(ruleInvalid, field.Pos.At(child), "a kustomization has no field "+child,
 					finding.DidYouMean(field.Key, names)+"Correct the field's name or indentation, or remove it.")
 			}
 		}
 	}
-}
-
-func jsonFields(t reflect.Type) (names []string, fieldTypes []reflect.Type) {
-	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && (name != "" || !field.Anonymous) {
-			names, fieldTypes = append(names, cmp.Or(name, field.Name)), append(fieldTypes, field.Type)
-		}
-	}
-	return names, fieldTypes
 }
 
 func (l *loader) needText(n *document.Node, path string) {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -79,7 +78,7 @@ func (w *writer) makeFolders(ctx context.Context) error {
 	var mutex sync.Mutex
 	for depth := range len(byDepth) {
 		if err := parallel.For(ctx, len(byDepth[depth]), func(i int) error {
-			folder := filepath.Join(w.tree.project.Root, filepath.FromSlash(byDepth[depth][i]))
+			folder := w.tree.project.Abs(byDepth[depth][i])
 			err := os.Mkdir(folder, 0o755)
 			if err == nil {
 				mutex.Lock()

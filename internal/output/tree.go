@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -89,7 +88,7 @@ func (t *Tree) Path(name string) string {
 }
 
 func (t *Tree) abs(name string) string {
-	return filepath.Join(t.project.Root, filepath.FromSlash(t.Path(name)))
+	return t.project.Abs(t.Path(name))
 }
 
 // Has reports whether anything has a name.
