@@ -9,7 +9,7 @@ package generators
 import (
 	"slices"
 
-	"github.com/precast-run/precast/internal/jsonlike"
+	"github.com/precast-run/precast/internal/core/jsonlike"
 	"github.com/precast-run/precast/lock"
 )
 

@@ -27,7 +27,7 @@ for platform in "$@"; do
   name=precast_${version}_${platform/\//_}
   mkdir "$scratch/$name"
   GOOS=${platform%/*} GOARCH=${platform#*/} go build -o "$scratch/$name/precast" \
-    -ldflags "-s -w -X $(go list -m)/internal/version.Number=$version" ./cmd/precast
+    -ldflags "-s -w -X $(go list -m)/internal/core/version.Number=$version" ./cmd/precast
   cp -R LICENSE README.md docs "$scratch/$name"
   (
     cd "$scratch"

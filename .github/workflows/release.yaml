@@ -20,7 +20,7 @@ jobs:
         go-version: stable
     # `go install` and the action report the number in the source, whatever the tag is.
     - name: Check that the tag is the source's version
-      run: grep -F "Number = \"${GITHUB_REF_NAME#v}\"" internal/version/version.go
+      run: grep -F "Number = \"${GITHUB_REF_NAME#v}\"" internal/core/version/version.go
     - run: make dist
     - name: Draft the release
       run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes

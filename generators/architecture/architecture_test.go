@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/openmcp"
-	"github.com/precast-run/precast/internal/schema"
-	"github.com/precast-run/precast/internal/schema/schematest"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/schema"
+	"github.com/precast-run/precast/internal/systems/openmcp"
+	"github.com/precast-run/precast/internal/testing/schematest"
 )
 
 func configInput(t *testing.T, name, spec string) generators.Input {

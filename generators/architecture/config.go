@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/yamlout"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/yamlout"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/policies"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/distribution/reference"
 
-	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 const distributionPath = serverPath + ".distribution"

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/precast-run/precast/internal/provider"
+	"github.com/precast-run/precast/internal/systems/provider"
 	"github.com/precast-run/precast/lock"
 )
 

@@ -24,9 +24,9 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/llsd"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/schema"
-	"github.com/precast-run/precast/internal/schema/schematest"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/load/schema"
+	"github.com/precast-run/precast/internal/testing/schematest"
 )
 
 // server is a test's input: the parts of an LLSD called chat, in YAML's flow style, and its surroundings.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/provider"
-	"github.com/precast-run/precast/internal/serverconfig"
-	"github.com/precast-run/precast/internal/yamlout"
+	"github.com/precast-run/precast/internal/core/yamlout"
+	"github.com/precast-run/precast/internal/systems/provider"
+	"github.com/precast-run/precast/internal/systems/serverconfig"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/provider"
+	"github.com/precast-run/precast/internal/systems/provider"
 	"github.com/precast-run/precast/lock"
 )
 

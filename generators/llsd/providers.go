@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/provider"
+	"github.com/precast-run/precast/internal/systems/provider"
 	"github.com/precast-run/precast/lock"
 )
 

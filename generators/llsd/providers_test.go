@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/provider"
-	"github.com/precast-run/precast/internal/testenv"
+	"github.com/precast-run/precast/internal/systems/provider"
+	"github.com/precast-run/precast/internal/testing/testenv"
 	"github.com/precast-run/precast/lock"
 )
 

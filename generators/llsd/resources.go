@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 const (

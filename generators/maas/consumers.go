@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 const (

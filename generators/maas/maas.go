@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/maasconfig"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 	resolver "github.com/precast-run/precast/maas"
 )
 

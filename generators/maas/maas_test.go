@@ -11,8 +11,8 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/maas"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/schema/schematest"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/testing/schematest"
 )
 
 const consumers = "consumers: [" + web + ", " + chat + "], "

@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/maasconfig"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 	resolver "github.com/precast-run/precast/maas"
 )
 

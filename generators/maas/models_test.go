@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/maasconfig"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/pipeline"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 	"github.com/precast-run/precast/lock"
 	resolver "github.com/precast-run/precast/maas"
 )

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/pipeline"
 )
 

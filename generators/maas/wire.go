@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/maasconfig"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 	resolver "github.com/precast-run/precast/maas"
 )
 

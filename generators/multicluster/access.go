@@ -12,7 +12,7 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/agent"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // access collects what the agent may do on its own cluster for one fleet.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // The checks of fields that the hub and the spokes both have.

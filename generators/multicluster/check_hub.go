@@ -8,9 +8,9 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 func (g *generator) checkPlacement() {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 func (g *generator) checkSpokes() {

@@ -3,7 +3,7 @@ package multicluster
 import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 func (g *generator) addHub() {

@@ -13,8 +13,8 @@ import (
 	"github.com/precast-run/precast/generators/agent"
 	"github.com/precast-run/precast/generators/internal/prune"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // A FleetConfig has the spec of a MultiCluster, and is rendered as one.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/openmcp"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/pipeline"
 	"github.com/precast-run/precast/internal/render"
+	"github.com/precast-run/precast/internal/systems/openmcp"
 )
 
 func newArchCommand(env *environment) *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/output"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/emit/output"
 	"github.com/precast-run/precast/internal/pipeline"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/diff"
-	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/pipeline"
+	"github.com/precast-run/precast/internal/pipeline/diff"
 )
 
 const formatMarkdown = "markdown"

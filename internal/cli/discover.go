@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"github.com/precast-run/precast/internal/discover"
-	"github.com/precast-run/precast/internal/lockfile"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/cli/discover"
+	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 func newDiscoverCommand(env *environment) *cobra.Command {

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/precast-run/precast/internal/ingressdomain/ingresstest"
-	"github.com/precast-run/precast/internal/lockfile"
-	"github.com/precast-run/precast/internal/testenv"
+	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/testing/ingresstest"
+	"github.com/precast-run/precast/internal/testing/testenv"
 )
 
 func TestDiscover(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/input"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/load/input"
 )
 
 // stdinName is what findings call standard input.

@@ -4,9 +4,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/redact"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/redact"
 )
 
 // remember keeps a file's lines for the excerpts of findings.

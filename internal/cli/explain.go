@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/explain"
+	"github.com/precast-run/precast/internal/cli/explain"
 )
 
 func newExplainCommand(env *environment) *cobra.Command {

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/lockfile"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/pipeline"
-	"github.com/precast-run/precast/internal/project"
 )
 
 // fileFlags are -f and the flags that stand in for the project file when it is used.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/pipeline"
-	"github.com/precast-run/precast/internal/project"
 )
 
 // addFleetFlags adds the flags that pick the clusters and the previous state of a project's render.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/graph"
+	"github.com/precast-run/precast/internal/cli/graph"
+	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/pipeline"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/scaffold"
+	"github.com/precast-run/precast/internal/cli/scaffold"
 )
 
 func newInitCommand(env *environment) *cobra.Command {

@@ -23,7 +23,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/core/document"
 )
 
 // kubelet runs a rendered pod's commands on this machine. Volumes and the

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/imagesource"
-	"github.com/precast-run/precast/internal/locker"
-	"github.com/precast-run/precast/internal/lockfile"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/cli/locker"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/image/imagesource"
+	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/render"
 	"github.com/precast-run/precast/lock"
 )

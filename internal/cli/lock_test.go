@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/imagetest"
+	"github.com/precast-run/precast/internal/testing/imagetest"
 )
 
 func TestLockKeepsEntriesUntilAsked(t *testing.T) {

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 func newPolicyCommand(env *environment) *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/manifest"
-	"github.com/precast-run/precast/internal/policytest"
-	"github.com/precast-run/precast/internal/replay"
+	"github.com/precast-run/precast/internal/cli/policytest"
+	"github.com/precast-run/precast/internal/cli/replay"
+	"github.com/precast-run/precast/internal/core/manifest"
 )
 
 func newPolicyTestCommand(env *environment) *cobra.Command {

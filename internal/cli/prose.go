@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/report"
+	"github.com/precast-run/precast/internal/cli/report"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 // prose is a stream of text for people, in which a user's words are no command to CI.

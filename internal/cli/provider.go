@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/imagesource"
-	"github.com/precast-run/precast/internal/providerimage"
+	"github.com/precast-run/precast/internal/image/imagesource"
+	"github.com/precast-run/precast/internal/image/providerimage"
 )
 
 func newProviderCommand(env *environment) *cobra.Command {

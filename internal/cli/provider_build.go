@@ -11,9 +11,9 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/imagebuild"
-	"github.com/precast-run/precast/internal/imagesource"
-	"github.com/precast-run/precast/internal/providerimage"
+	"github.com/precast-run/precast/internal/image/imagebuild"
+	"github.com/precast-run/precast/internal/image/imagesource"
+	"github.com/precast-run/precast/internal/image/providerimage"
 )
 
 type providerBuildFlags struct {

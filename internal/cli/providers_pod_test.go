@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/imagetest"
-	"github.com/precast-run/precast/internal/testenv"
-	"github.com/precast-run/precast/internal/wheel"
+	"github.com/precast-run/precast/internal/systems/wheel"
+	"github.com/precast-run/precast/internal/testing/imagetest"
+	"github.com/precast-run/precast/internal/testing/testenv"
 )
 
 // loadAsTheServer prints each external provider in the config that the server is given.

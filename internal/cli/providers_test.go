@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/imagebuild"
-	"github.com/precast-run/precast/internal/imagetest"
-	"github.com/precast-run/precast/internal/wheel"
+	"github.com/precast-run/precast/internal/image/imagebuild"
+	"github.com/precast-run/precast/internal/systems/wheel"
+	"github.com/precast-run/precast/internal/testing/imagetest"
 )
 
 func wheels(sources ...wheel.Source) []wheel.Source { return sources }

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/core/document"
 )
 
 // everyReader returns a project with a file for each reader, by name.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/gittree"
-	"github.com/precast-run/precast/internal/version"
+	"github.com/precast-run/precast/internal/core/version"
+	"github.com/precast-run/precast/internal/emit/gittree"
 )
 
 // Exit codes.

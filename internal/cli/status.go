@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/precast-run/precast/internal/status"
+	"github.com/precast-run/precast/internal/cli/status"
 )
 
 func newStatusCommand(env *environment) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/finding"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 func withHelpHint(cmd *cobra.Command, err error) error {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/version"
+	"github.com/precast-run/precast/internal/core/version"
 )
 
 func newVersionCommand(env *environment) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/document"
+	"github.com/precast-run/precast/internal/core/document"
 )
 
 func parseFile(t *testing.T, name string) *document.Node {

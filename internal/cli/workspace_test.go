@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/lockfile"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/load/lockfile"
 	"github.com/precast-run/precast/lock"
 )
 

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/precast-run/precast/internal/delivery"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/output"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/emit/delivery"
+	"github.com/precast-run/precast/internal/emit/output"
 )
 
 // addFleetDelivery adds the delivery files that every cluster shares. A render

@@ -10,13 +10,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/precast-run/precast/internal/diff"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/gittree"
-	"github.com/precast-run/precast/internal/golden"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/emit/gittree"
+	"github.com/precast-run/precast/internal/emit/golden"
+	"github.com/precast-run/precast/internal/load/project"
+	"github.com/precast-run/precast/internal/pipeline/diff"
 	"github.com/precast-run/precast/internal/render"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/golden"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/emit/golden"
+	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/render"
 	"github.com/precast-run/precast/lock"
 )

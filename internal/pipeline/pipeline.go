@@ -8,13 +8,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/precast-run/precast/internal/delivery"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/golden"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/output"
-	"github.com/precast-run/precast/internal/overlay"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/emit/delivery"
+	"github.com/precast-run/precast/internal/emit/golden"
+	"github.com/precast-run/precast/internal/emit/output"
+	"github.com/precast-run/precast/internal/emit/overlay"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/render"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/output"
-	"github.com/precast-run/precast/internal/randomdata"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/emit/output"
+	"github.com/precast-run/precast/internal/testing/randomdata"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/precast-run/precast/internal/delivery"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/golden"
-	"github.com/precast-run/precast/internal/output"
-	"github.com/precast-run/precast/internal/overlay"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/emit/delivery"
+	"github.com/precast-run/precast/internal/emit/golden"
+	"github.com/precast-run/precast/internal/emit/output"
+	"github.com/precast-run/precast/internal/emit/overlay"
 )
 
 func (r *run) plan(ctx context.Context) error {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/gate"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/policy/gate"
 	"github.com/precast-run/precast/internal/render"
 )
 

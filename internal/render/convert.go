@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/jsonlike"
-	"github.com/precast-run/precast/internal/memo"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/jsonlike"
+	"github.com/precast-run/precast/internal/core/memo"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 // converted holds generated objects by a hash of their typed form. Most are

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/precast-run/precast/internal/catalog"
-	"github.com/precast-run/precast/internal/component"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/kinds"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/load/project"
+	"github.com/precast-run/precast/internal/render/component"
 )
 
 func (p *placement) patches() []*project.Patch {

@@ -1,6 +1,6 @@
 package render
 
-import "github.com/precast-run/precast/internal/delivery"
+import "github.com/precast-run/precast/internal/emit/delivery"
 
 // prepareForDelivery puts on a cluster's objects what the project's delivery tool needs.
 func (r *Renderer) prepareForDelivery(c *Cluster) {

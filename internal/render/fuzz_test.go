@@ -7,12 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/project"
-	"github.com/precast-run/precast/internal/yamlout"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/yamlout"
+	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // FuzzInputs takes any text and override from the loader through the generators. It must

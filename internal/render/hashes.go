@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 // hashedConfigMaps calls visit with each ConfigMap whose hash is on a pod, under

@@ -2,7 +2,7 @@ package render
 
 import (
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 // withFinalImages pins an object's images to the lock's digests, and points them at the cluster's mirrors.

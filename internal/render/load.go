@@ -9,15 +9,15 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/catalog"
-	"github.com/precast-run/precast/internal/component"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/kinds"
-	"github.com/precast-run/precast/internal/manifest"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/manifest"
+	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/load/project"
+	"github.com/precast-run/precast/internal/render/component"
 )
 
 // app is an app whose files have been read.

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/fieldpath"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // traced is the origin of a generated object.

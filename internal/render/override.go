@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/input"
 )
 
 // placement is an app with the overrides that some cluster selects.

@@ -10,11 +10,11 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/catalog"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/parallel"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/parallel"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // Renderer holds a project whose files have been read. It is safe for concurrent use.

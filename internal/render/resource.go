@@ -5,13 +5,13 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/catalog"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/kinds"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/schema"
+	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/load/schema"
 )
 
 // resource is one input, as it was read or as overrides left it.

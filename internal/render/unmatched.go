@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
-	"github.com/precast-run/precast/internal/project"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // aim is an override's patch or a patch on objects, which must find its target on at least one cluster.

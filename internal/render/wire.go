@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 // withWiredEnv adds wired variables to the containers of a workload that passes

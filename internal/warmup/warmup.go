@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/precast-run/precast/internal/guardrail"
-	"github.com/precast-run/precast/internal/schema"
+	"github.com/precast-run/precast/internal/load/schema"
+	"github.com/precast-run/precast/internal/policy/guardrail"
 )
 
 func init() {

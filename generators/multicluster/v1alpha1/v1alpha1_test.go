@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/precast-run/precast/internal/schema/schematest"
+	"github.com/precast-run/precast/internal/testing/schematest"
 )
 
 func TestTypesMatchTheSchemas(t *testing.T) {

@@ -37,7 +37,7 @@ import (
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 const (

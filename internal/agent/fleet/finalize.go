@@ -12,8 +12,8 @@ import (
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 const orphanAdvice = "set spec.removalPolicy to Orphan to leave the hub running"

@@ -16,8 +16,8 @@ import (
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // hubState is what was last seen of a hub. It never changes once shared.

@@ -15,7 +15,7 @@ import (
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // joinedByFleet is false for a cluster that another fleet on the same hub joined.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // operatorInUse reports whether an operator has to stay, because another tool

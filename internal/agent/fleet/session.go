@@ -19,7 +19,7 @@ import (
 
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // session is what the agent holds in memory for one fleet. None of it has to survive a restart.

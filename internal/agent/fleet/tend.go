@@ -14,7 +14,7 @@ import (
 	operatorv1 "open-cluster-management.io/api/operator/v1"
 
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // tend looks after a spoke whose name the hub knows as joined.

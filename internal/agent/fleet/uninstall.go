@@ -15,8 +15,8 @@ import (
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
-	"github.com/precast-run/precast/internal/finding"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // addOnLabel is on the ManifestWorks that an add-on has made, which go with it.

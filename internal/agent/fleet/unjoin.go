@@ -16,7 +16,7 @@ import (
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // forceGrace is how long a forced removal still waits for a live controller to do its part.

@@ -29,12 +29,12 @@ import (
 	install "github.com/precast-run/precast/generators/agent"
 	"github.com/precast-run/precast/internal/agent"
 	"github.com/precast-run/precast/internal/agent/maas"
-	"github.com/precast-run/precast/internal/input"
-	"github.com/precast-run/precast/internal/maasconfig"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/cli/status"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/pipeline"
-	"github.com/precast-run/precast/internal/status"
-	"github.com/precast-run/precast/internal/testenv"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
+	"github.com/precast-run/precast/internal/testing/testenv"
 )
 
 const (

@@ -20,8 +20,8 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	install "github.com/precast-run/precast/generators/agent"
-	"github.com/precast-run/precast/internal/ingressdomain"
-	"github.com/precast-run/precast/internal/maasconfig"
+	"github.com/precast-run/precast/internal/systems/ingressdomain"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 	resolver "github.com/precast-run/precast/maas"
 )
 

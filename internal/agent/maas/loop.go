@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
-	"github.com/precast-run/precast/internal/ingressdomain"
-	"github.com/precast-run/precast/internal/maasconfig"
+	"github.com/precast-run/precast/internal/systems/ingressdomain"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 	resolver "github.com/precast-run/precast/maas"
 )
 

@@ -14,9 +14,9 @@ import (
 	install "github.com/precast-run/precast/generators/agent"
 	"github.com/precast-run/precast/internal/agent"
 	"github.com/precast-run/precast/internal/agent/maas"
-	"github.com/precast-run/precast/internal/ingressdomain/ingresstest"
-	"github.com/precast-run/precast/internal/maasconfig"
-	"github.com/precast-run/precast/internal/testenv"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
+	"github.com/precast-run/precast/internal/testing/ingresstest"
+	"github.com/precast-run/precast/internal/testing/testenv"
 )
 
 func dataAt(domain string) map[string]string {

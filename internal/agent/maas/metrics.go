@@ -7,8 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/precast-run/precast/internal/ingressdomain"
-	"github.com/precast-run/precast/internal/maasconfig"
+	"github.com/precast-run/precast/internal/systems/ingressdomain"
+	"github.com/precast-run/precast/internal/systems/maasconfig"
 )
 
 var (

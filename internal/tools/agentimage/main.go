@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/precast-run/precast/internal/imagebuild"
-	"github.com/precast-run/precast/internal/version"
+	"github.com/precast-run/precast/internal/core/version"
+	"github.com/precast-run/precast/internal/image/imagebuild"
 )
 
 const (

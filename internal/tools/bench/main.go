@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/object"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 // result is one size of fleet. The peers' usage is zero where they were not run.

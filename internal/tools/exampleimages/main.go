@@ -21,10 +21,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/precast-run/precast/internal/imagebuild"
-	"github.com/precast-run/precast/internal/provider"
-	"github.com/precast-run/precast/internal/python"
-	"github.com/precast-run/precast/internal/wheel"
+	"github.com/precast-run/precast/internal/image/imagebuild"
+	"github.com/precast-run/precast/internal/systems/provider"
+	"github.com/precast-run/precast/internal/systems/python"
+	"github.com/precast-run/precast/internal/systems/wheel"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/imagesource"
-	"github.com/precast-run/precast/internal/inspect"
-	"github.com/precast-run/precast/internal/lockfile"
-	"github.com/precast-run/precast/internal/providerimage"
+	"github.com/precast-run/precast/internal/image/imagesource"
+	"github.com/precast-run/precast/internal/image/inspect"
+	"github.com/precast-run/precast/internal/image/providerimage"
+	"github.com/precast-run/precast/internal/load/lockfile"
 )
 
 // Digests are not compared: they depend on the version of Go that compiles cp and compresses the layers.

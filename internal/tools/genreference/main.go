@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/precast-run/precast/internal/cli"
-	"github.com/precast-run/precast/internal/reference"
+	"github.com/precast-run/precast/internal/cli/reference"
 )
 
 func main() {

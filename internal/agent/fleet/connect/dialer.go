@@ -17,7 +17,7 @@ import (
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/cause"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // QPS limits the requests to one cluster. Every spoke wakes at once after a

@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
-	"github.com/precast-run/precast/internal/ocm"
-	"github.com/precast-run/precast/internal/testenv"
+	"github.com/precast-run/precast/internal/systems/ocm"
+	"github.com/precast-run/precast/internal/testing/testenv"
 )
 
 // cluster is an API server, with an administrator's clients.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 var hubRefs = slices.Concat(ocm.OperatorRefs(ocm.HubOperator), ocm.BootstrapRefs(), []ocm.Ref{clusterManagerRef, namespaceRef(ocm.Namespace)})

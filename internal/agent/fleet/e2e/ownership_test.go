@@ -17,8 +17,8 @@ import (
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
-	"github.com/precast-run/precast/internal/invite"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/cli/invite"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 const (

@@ -24,10 +24,10 @@ import (
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/ledger"
-	"github.com/precast-run/precast/internal/document"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/pipeline"
-	"github.com/precast-run/precast/internal/testenv"
+	"github.com/precast-run/precast/internal/systems/ocm"
+	"github.com/precast-run/precast/internal/testing/testenv"
 )
 
 // patience allows for a machine that is busy with other tests.

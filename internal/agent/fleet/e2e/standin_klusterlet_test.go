@@ -26,7 +26,7 @@ import (
 
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // klusterletStandIn plays a spoke's operator and its registration agents. All

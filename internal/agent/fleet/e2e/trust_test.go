@@ -22,9 +22,9 @@ import (
 	"github.com/precast-run/precast/internal/agent/fleet/bootstrap"
 	"github.com/precast-run/precast/internal/agent/fleet/connect"
 	"github.com/precast-run/precast/internal/agent/fleet/csr"
-	"github.com/precast-run/precast/internal/invite"
-	"github.com/precast-run/precast/internal/ocm"
-	"github.com/precast-run/precast/internal/status"
+	"github.com/precast-run/precast/internal/cli/invite"
+	"github.com/precast-run/precast/internal/cli/status"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 func (s *scenario) requestsOf(t require.TestingT, spoke string) []certificatesv1.CertificateSigningRequest {

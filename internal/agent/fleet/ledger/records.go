@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/ocm"
+	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
 // Wanted returns a spoke of the spec, or nil. A fleet that is being deleted wants none.

@@ -1,0 +1,235 @@
+package delivery
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"text/template"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/project"
+)
+
+func parse(t *testing.T, app, text string) *object.Object {
+	t.Helper()
+	documents, findings := document.Parse("test.yaml", []byte(text))
+	require.Empty(t, findings)
+	o := object.New(documents[0].Content(), documents[0])
+	o.App = app
+	return o
+}
+
+// load reads a project of the clusters a, b and b.c, each with the apps x and y.
+func load(t *testing.T, settings string) *project.Project {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, project.FileName), []byte(`
+apiVersion: precast.run/v1alpha1
+kind: Project
+metadata: {name: shop}
+spec:
+  clusters: [{name: a}, {name: b}, {name: b.c}]
+  apps: [{name: x, inputs: [x]}, {name: "y", inputs: ["y"]}]
+  delivery: {repoURL: "https://git.example.com/fleet.git", `+settings+"}\n"), 0o644))
+	p, findings, err := project.Load(dir)
+	require.NoError(t, err)
+	require.Empty(t, findings)
+	return p
+}
+
+func TestAnnotate(t *testing.T) {
+	const (
+		claim     = "apiVersion: v1\nkind: PersistentVolumeClaim\n"
+		configMap = "apiVersion: v1\nkind: ConfigMap\n"
+		crd       = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
+	)
+	type annotations = map[string]any
+	for name, test := range map[string]struct {
+		object     string
+		argo, flux annotations
+	}{
+		"a plain object": {object: configMap + "data: {a: $HOME $(B)}"},
+		"a claim":        {claim, annotations{argoOptions: "Delete=false,Prune=false"}, annotations{fluxPrune: "disabled"}},
+		"a CRD with a placeholder": {
+			crd + "spec: {description: '${x}'}",
+			annotations{argoOptions: "Delete=false,Prune=false", argoWave: crdWave}, annotations{fluxPrune: "disabled", fluxSubstitute: "disabled"},
+		},
+		"a custom resource":  {"apiVersion: example.com/v1\nkind: Namespace", annotations{argoOptions: "SkipDryRunOnMissingResource=true"}, nil},
+		"an escaped dollar":  {configMap + "data: {a: $$(B)}", nil, annotations{fluxSubstitute: "disabled"}},
+		"a large object":     {configMap + "data: {a: " + strings.Repeat("x", 200_000) + "}", annotations{argoOptions: "ServerSideApply=true"}, nil},
+		"large only as JSON": {configMap + "data: {a: a" + strings.Repeat("<", 45_000) + "}", annotations{argoOptions: "ServerSideApply=true"}, nil},
+		"less than large":    {object: configMap + "data: {a: " + strings.Repeat("x", 100_000) + "}"},
+		"the user's own wins": {
+			claim + "metadata: {annotations: {" + argoOptions + ": 'Prune=confirm, Replace=true', " + fluxPrune + ": enabled}}",
+			annotations{argoOptions: "Prune=confirm,Replace=true,Delete=false", fluxPrune: "enabled"}, nil,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := parse(t, "", test.object)
+			for tool, want := range map[generators.DeliveryTool]annotations{generators.ArgoCD: test.argo, generators.Flux: test.flux, "": nil} {
+				annotated := Annotate(tool, o)
+				if want == nil {
+					assert.Same(t, o, annotated, tool)
+					continue
+				}
+				assert.Equal(t, want, object.Map(annotated.Content, "metadata", "annotations"), tool)
+				assert.Same(t, annotated, Annotate(tool, annotated), "a second pass changes nothing")
+			}
+			assert.Equal(t, parse(t, "", test.object).Content, o.Content, "clusters share the original")
+			o.Predicted = true
+			assert.Same(t, o, Annotate(generators.ArgoCD, o))
+		})
+	}
+}
+
+// applications expands an ApplicationSet over some folders by the rules of Argo CD's directory generator.
+func applications(t *testing.T, set *object.Object, folders []string) (lines []string) {
+	t.Helper()
+	expand := func(text string, params map[string]any) string {
+		replace := func(old, with, text string) string { return strings.ReplaceAll(text, old, with) }
+		var out strings.Builder
+		parsed := template.Must(template.New("").Option("missingkey=error").Funcs(template.FuncMap{"replace": replace}).Parse(text))
+		require.NoError(t, parsed.Execute(&out, params))
+		return out.String()
+	}
+	for _, folder := range folders {
+		for _, generator := range object.List(set.Content, "spec", "generators") {
+			matched := map[bool]bool{}
+			for _, directory := range object.List(generator, "git", "directories") {
+				if ok, _ := path.Match(object.Text(directory, "path"), folder); ok {
+					matched[object.Get(directory, "exclude") == true] = true
+				}
+			}
+			if !matched[false] || matched[true] {
+				continue
+			}
+			values := map[string]string{}
+			params := map[string]any{"values": values, "path": map[string]any{"path": folder, "basename": path.Base(folder), "segments": strings.Split(folder, "/")}}
+			for key, value := range object.Map(generator, "git", "values") {
+				values[key] = expand(value.(string), params)
+			}
+			field := func(keys ...string) string {
+				return expand(object.Text(object.Map(set.Content, "spec", "template"), keys...), params)
+			}
+			require.Equal(t, folder, field("spec", "source", "path"))
+			require.Equal(t, object.Text(generator, "git", "revision"), field("spec", "source", "targetRevision"))
+			lines = append(lines, fmt.Sprintf("%s %s name=%s server=%s", field("metadata", "name"), field("spec", "source", "targetRevision"),
+				field("spec", "destination", "name"), field("spec", "destination", "server")))
+		}
+	}
+	return lines
+}
+
+func TestApplicationSet(t *testing.T) {
+	p := load(t, `tool: argocd, path: "deploy/[eu]/", argocd: {destinations: {a: in-cluster, b: "https://b.example.com"}},
+    revisions: [{clusters: {names: [b]}, revision: v1}, {apps: [x], revision: v0}]`)
+	var folders []string
+	for _, folder := range []string{"a/_shared", "a/x", "b/x", "b/y", "b.c/y", "gone/x", "a/x/deeper"} {
+		folders = append(folders, "deploy/[eu]/overlays/clusters/"+folder)
+	}
+	assert.Equal(t, []string{
+		"shop.a.precast-shared main name=in-cluster server=",
+		"shop.a.x v0 name=in-cluster server=",
+		"shop.b.x v0 name= server=https://b.example.com",
+		"shop.b.y v1 name= server=https://b.example.com",
+		"shop.b.c.y main name=b.c server=",
+	}, applications(t, applicationSet(p), folders))
+}
+
+func TestEachFolderFollowsTheLastRevisionThatMatches(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 1))
+	clusters, apps := []string{"a", "b", "b.c"}, []string{"x", "y"}
+	for range 30 {
+		var entries, folders, want []string
+		revisions := map[string]string{}
+		for range random.IntN(5) {
+			cluster, revision := clusters[random.IntN(3)], []string{"main", "r1", "r2"}[random.IntN(3)]
+			entry, held := fmt.Sprintf("clusters: {names: [%s]}, revision: %s", cluster, revision), apps
+			if i := random.IntN(3); i < 2 {
+				entry, held = fmt.Sprintf("%s, apps: [%q]", entry, apps[i]), apps[i:i+1]
+			}
+			for _, app := range held {
+				revisions[cluster+"/"+app] = revision
+			}
+			entries = append(entries, "{"+entry+"}")
+		}
+		settings := "revisions: [" + strings.Join(entries, ", ") + "], tool: "
+		flux := load(t, settings+"flux")
+		for _, cluster := range clusters {
+			specs := map[string]any{}
+			for _, o := range fluxObjects(flux, cluster, apps, nil) {
+				specs[o.Kind+"/"+o.Name] = o.Content["spec"]
+			}
+			for _, app := range apps {
+				revision, held := revisions[cluster+"/"+app]
+				if !held {
+					revision = "main"
+				}
+				source := object.Text(specs, "Kustomization/shop-"+app, "sourceRef", "name")
+				require.Equal(t, revision, object.Text(specs, "GitRepository/"+source, "ref", "branch"), settings)
+				folders = append(folders, path.Join("overlays/clusters", cluster, app))
+				want = append(want, fmt.Sprintf("shop.%s.%s %s name=%[1]s server=", cluster, app, revision))
+			}
+		}
+		require.Equal(t, want, applications(t, applicationSet(load(t, settings+"argocd")), folders), settings)
+	}
+}
+
+func TestDependencies(t *testing.T) {
+	namespace := parse(t, "base", "{apiVersion: v1, kind: Namespace, metadata: {name: ai}}")
+	crd := parse(t, "", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, names: {kind: Widget}}}")
+	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: ai}}"
+	objects := []*object.Object{namespace, crd, parse(t, "chat", widget)}
+	assert.Equal(t, graph{"": nil, "base": nil, "chat": {"", "base"}, "empty": nil}, dependencies([]string{"empty"}, objects))
+
+	t.Run("apps that need each other", func(t *testing.T) {
+		account := parse(t, "", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: ai}}")
+		assert.Equal(t, graph{"": {"base"}, "base": nil}, dependencies(nil, []*object.Object{namespace, crd, account, parse(t, "base", widget)}))
+	})
+}
+
+func TestRefField(t *testing.T) {
+	for want, revisions := range map[string][]string{
+		"branch": {"main", "release/1.2", "2024", "v2-next"}, "tag": {"v2", "v1.4.0", "1.4.0-rc.1"},
+		"name": {"refs/heads/1.4", "refs/tags/stable"}, "commit": {strings.Repeat("a1", 20)},
+	} {
+		for _, revision := range revisions {
+			assert.Equal(t, want, refField(revision), revision)
+		}
+	}
+}
+
+func TestLongFluxNamesStayDistinctLabels(t *testing.T) {
+	p, long := &project.Project{Name: "shop"}, strings.Repeat("a", 62)
+	assert.NotEqual(t, fluxName(p, long+"1"), fluxName(p, long+"2"))
+	assert.Empty(t, validation.IsDNS1123Label(fluxName(p, long+"1")))
+}
+
+func TestAClusterWithNothingToSyncStillBuilds(t *testing.T) {
+	files := ClusterFiles(load(t, "tool: flux"), "a", nil, nil)
+	assert.Equal(t, []string{"delivery/a/kustomization.yaml"}, slices.Collect(maps.Keys(files)))
+}
+
+func BenchmarkAnnotateAPlainObject(b *testing.B) {
+	o := object.New(map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{"a": strings.Repeat("text ", 400)}}, nil)
+	for _, tool := range []generators.DeliveryTool{generators.ArgoCD, generators.Flux} {
+		b.Run(string(tool), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Annotate(tool, o)
+			}
+		})
+	}
+}

@@ -1,0 +1,143 @@
+// Package output compares generated files with those on disk, and writes the
+// difference without touching a file that precast did not write.
+//
+// A file's name here starts with [Overlays] or [Golden], whatever the project
+// calls those folders, so the output can be moved.
+package output
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/parallel"
+	"github.com/precast-run/precast/internal/load/project"
+)
+
+// The starts of names in the two output folders.
+const (
+	Overlays = "overlays/"
+	Golden   = "golden/"
+)
+
+// Tree is the output folders as they are on disk. Other runs wait until it is closed.
+type Tree struct {
+	project *project.Project
+	release func()
+	// entries holds the type of everything in the folders, by name. Links are not followed.
+	entries map[string]fs.FileMode
+}
+
+// Open waits for other runs in the project to finish, and lists its output folders.
+func Open(ctx context.Context, p *project.Project) (*Tree, error) {
+	release, err := p.TakeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{project: p, release: release, entries: map[string]fs.FileMode{}}
+	if err := t.list(ctx, Overlays, Golden); err != nil {
+		t.Close()
+		return nil, fmt.Errorf("reading the output folders: %w", err)
+	}
+	return t, nil
+}
+
+// Close lets other runs go on.
+func (t *Tree) Close() {
+	t.release()
+}
+
+// list takes in some folders, and then all that they hold.
+func (t *Tree) list(ctx context.Context, folders ...string) error {
+	listings := make([][]fs.DirEntry, len(folders))
+	err := parallel.For(ctx, len(folders), func(i int) (err error) {
+		if listings[i], err = os.ReadDir(t.abs(folders[i])); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	var below []string
+	for i, listing := range listings {
+		for _, entry := range listing {
+			name := folders[i] + entry.Name()
+			if t.entries[name] = entry.Type(); entry.IsDir() && entry.Name() != ".git" {
+				below = append(below, name+"/")
+			}
+		}
+	}
+	if err != nil || len(below) == 0 {
+		return err
+	}
+	return t.list(ctx, below...)
+}
+
+// Path returns where a name is in the project.
+func (t *Tree) Path(name string) string {
+	if rest, ok := strings.CutPrefix(name, Golden); ok {
+		return path.Join(t.project.Output.Golden, rest)
+	}
+	return path.Join(t.project.Output.Overlays, strings.TrimPrefix(name, Overlays))
+}
+
+func (t *Tree) abs(name string) string {
+	return t.project.Abs(t.Path(name))
+}
+
+// Has reports whether anything has a name.
+func (t *Tree) Has(name string) bool {
+	_, exists := t.entries[name]
+	return exists
+}
+
+// Read returns a file's text with Unix line ends, however it was checked out, or nil if there is no such file.
+func (t *Tree) Read(name string) ([]byte, error) {
+	if mode, exists := t.entries[name]; !exists || !mode.IsRegular() {
+		return nil, nil
+	}
+	data, err := os.ReadFile(t.abs(name))
+	if err != nil {
+		return nil, fmt.Errorf("reading the output: %w", err)
+	}
+	return document.Normalize(data), nil
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// holdsExactly reports whether a file is its header and body, byte for byte.
+// Nearly every file is, so this makes no garbage; Read decides about the others.
+func (t *Tree) holdsExactly(name string, body []byte) bool {
+	if !t.Has(name) {
+		return false
+	}
+	file, err := os.Open(t.abs(name))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err = buffer.ReadFrom(file)
+	found, hasHeader := bytes.CutPrefix(buffer.Bytes(), Header(name))
+	return err == nil && hasHeader && bytes.Equal(found, body)
+}
+
+// Folders returns the base names of the folders directly inside one, in order.
+func (t *Tree) Folders(parent string) []string {
+	var folders []string
+	for name, mode := range t.entries {
+		if mode.IsDir() && path.Dir(name) == parent {
+			folders = append(folders, path.Base(name))
+		}
+	}
+	slices.Sort(folders)
+	return folders
+}

@@ -1,0 +1,134 @@
+// Package input turns files into resources: it splits lists, drops what a
+// cluster adds to an exported object, and refuses near misses of known kinds.
+package input
+
+import (
+	"path"
+	"strings"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/manifest"
+	"github.com/precast-run/precast/internal/load/cueinput"
+	"github.com/precast-run/precast/internal/load/kinds"
+)
+
+// Extensions are those of the files that hold inputs.
+var Extensions = []string{".yaml", ".yml", ".json", ".cue"}
+
+// File is a file's name, as findings show it, and its content.
+type File = cueinput.File
+
+// Read returns the resources in some files. CUE files that share a folder and
+// a package are evaluated together.
+func Read(files []File) ([]*document.Node, finding.List) {
+	r := &reader{}
+	packages := map[string][]File{}
+	var order []string
+	for _, file := range files {
+		if !strings.EqualFold(path.Ext(file.Name), ".cue") {
+			documents, findings := document.Parse(file.Name, file.Data)
+			r.findings = append(r.findings, findings...)
+			r.add(documents...)
+			continue
+		}
+		key := file.Name
+		if name := cueinput.Package(file); name != "" {
+			key = path.Dir(file.Name) + ":" + name
+		}
+		if packages[key] == nil {
+			order = append(order, key)
+		}
+		packages[key] = append(packages[key], file)
+	}
+	for _, key := range order {
+		value, findings := cueinput.Evaluate(packages[key])
+		r.findings = append(r.findings, findings...)
+		if !isEmpty(value) && !r.search(value) {
+			r.add(value)
+		}
+	}
+	return r.resources, r.findings
+}
+
+// isEmpty is true of a CUE package that has only comments, definitions and hidden fields.
+func isEmpty(value *document.Node) bool {
+	return value == nil || value.Kind == document.Map && len(value.Fields) == 0
+}
+
+type reader struct {
+	resources []*document.Node
+	findings  finding.List
+}
+
+// search adds the resources at any depth of a CUE value, and reports whether there were any.
+func (r *reader) search(n *document.Node) bool {
+	if n.Get("kind") != nil || n.Get("apiVersion") != nil {
+		r.add(n)
+		return true
+	}
+	found := false
+	for _, field := range n.Fields {
+		found = r.search(field.Value) || found
+	}
+	for _, item := range n.Items {
+		found = r.search(item) || found
+	}
+	return found
+}
+
+func (r *reader) add(documents ...*document.Node) {
+	documents, findings := manifest.Flatten(documents...)
+	r.findings = append(r.findings, findings...)
+	for _, doc := range documents {
+		r.addOne(doc)
+	}
+}
+
+func (r *reader) addOne(doc *document.Node) {
+	kind, apiVersion := doc.Text("kind"), doc.Text("apiVersion")
+	switch {
+	case isKustomization(doc):
+		r.findings = append(r.findings, finding.NewWarning("input/kustomization", doc.Locate(""),
+			"a kustomization among the inputs is not run, so its namespace, patches and generators have no effect",
+			"List the resources' files alone as inputs. To run it, make it a Component and list its folder under components."))
+	case kind == "PolicyTest" && strings.HasPrefix(apiVersion, "precast.run/"):
+	case doc.Text("metadata", "annotations", "config.kubernetes.io/local-config") == "true":
+	case kind != "" && apiVersion != "":
+		doc = withoutServerFields(doc)
+		r.resources, r.findings = append(r.resources, doc), append(r.findings, helmActions(doc)...)
+	default:
+		r.addBare(doc)
+	}
+}
+
+func isKustomization(doc *document.Node) bool {
+	base := path.Base(doc.Pos.File)
+	return strings.HasPrefix(doc.Text("apiVersion"), "kustomize.config.k8s.io/") ||
+		doc.Get("kind") == nil && (base == "kustomization.yaml" || base == "kustomization.yml")
+}
+
+func (r *reader) addBare(doc *document.Node) {
+	if doc.Kind == document.Map && doc.Get("kind") == nil && doc.Get("apiVersion") == nil {
+		for _, kind := range kinds.All() {
+			if kind.Recognize == nil {
+				continue
+			}
+			if whole := kind.Recognize(doc); whole != nil {
+				r.resources = append(r.resources, whole)
+				return
+			}
+		}
+	}
+	missing := "kind"
+	if doc.Text("apiVersion") == "" {
+		missing = "apiVersion"
+	}
+	at, resolution := doc.Locate(missing), "Add apiVersion and kind, or leave the file out of the inputs."
+	for _, field := range doc.Fields {
+		if _, near := finding.Closest(field.Key, []string{missing}); near && field.Key != missing {
+			at, resolution = field.Pos.At(field.Key), `Did you mean "`+missing+`"?`
+		}
+	}
+	r.findings = append(r.findings, finding.NewError(manifest.RuleNotAResource, at, "this is not a Kubernetes resource: it has no "+missing, resolution))
+}

@@ -1,0 +1,29 @@
+package kinds
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/core/document"
+)
+
+// bareArchitectureConfig reads the operator's own config file, in which the
+// sections are at the top or under "architecture". It takes near misses too,
+// so that the schema can say what is wrong with them.
+func bareArchitectureConfig(doc *document.Node) *document.Node {
+	sections := []string{"architecture", "apiserver", "landscaper", "immutability", "cloudorchestrator"}
+	if !slices.ContainsFunc(doc.Fields, func(f document.Field) bool { return slices.Contains(sections, strings.ToLower(f.Key)) }) {
+		return nil
+	}
+	whole := document.FromValue(map[string]any{
+		"apiVersion": "precast.run/v1alpha1", "kind": "ArchitectureConfig", "metadata": map[string]any{"name": "architecture"},
+	}, doc.Pos)
+	nested := doc.Get("architecture")
+	if nested == nil {
+		return whole.With("spec", doc)
+	}
+	// The operator would ignore what is beside "architecture". Here it is left as an unknown field.
+	whole = whole.With("spec", nested)
+	whole.Fields = append(whole.Fields, doc.Without("architecture").Fields...)
+	return whole
+}

@@ -1,0 +1,67 @@
+package lockfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/yamlout"
+	"github.com/precast-run/precast/lock"
+)
+
+const header = "# Written by precast. Commit this file, and do not edit it.\n" +
+	"apiVersion: " + lock.APIVersion + "\nkind: " + lock.Kind + "\n"
+
+// Marshal returns the text of a lock. Equal locks give equal bytes.
+func Marshal(file *lock.File) ([]byte, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(file)
+	if err != nil {
+		return nil, err
+	}
+	delete(content, "apiVersion")
+	delete(content, "kind")
+	if len(content) == 0 {
+		return []byte(header), nil
+	}
+	return yamlout.Append([]byte(header), content), nil
+}
+
+// Write replaces the file at path in one step, so that a failure leaves the
+// old lock whole. It does not touch a file that already has the content.
+func Write(path string, file *lock.File) error {
+	data, err := Marshal(file)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	if _, findings := Parse(filepath.Base(path), data); findings.HasErrors() {
+		return fmt.Errorf("writing %s: it could not be read back: %s", path, findings[0].Message)
+	}
+	if old, err := document.ReadFile(path); err == nil && bytes.Equal(document.Normalize(old), data) {
+		return nil
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := replace(path, data); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}
+
+func replace(path string, data []byte) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	_, err = temp.Write(data)
+	if err := errors.Join(err, temp.Chmod(0o644), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}

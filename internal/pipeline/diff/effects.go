@@ -1,0 +1,189 @@
+package diff
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/emit/delivery"
+	"github.com/precast-run/precast/internal/policy/kubecheck"
+)
+
+const (
+	multiCluster = "precast.run/MultiCluster"
+	controlPlane = "core.openmcp.cloud/ManagedControlPlane"
+)
+
+// losses says, by group and kind, what goes with an object that is deleted.
+var losses = map[string]string{
+	"/PersistentVolumeClaim": "deleting the claim loses its data",
+	"/PersistentVolume":      "deleting the volume loses its data",
+	"/Namespace":             "deleting the namespace deletes everything in it",
+	"apiextensions.k8s.io/CustomResourceDefinition":      "deleting the CRD deletes every object of its kind",
+	"operator.open-cluster-management.io/Klusterlet":     "the spoke leaves its hub",
+	"operator.open-cluster-management.io/ClusterManager": "the hub loses its control plane",
+	controlPlane: "the control plane is deleted, with everything in it",
+	multiCluster: "the hub and its spokes are taken apart",
+}
+
+func kindOf(id object.ID) string {
+	return id.Group + "/" + id.Kind
+}
+
+// addition is all that an added object's fact depends on.
+type addition struct {
+	digest                object.Digest
+	onlyServesNewAccounts bool
+	alreadyBound          bool
+}
+
+func (a addition) fact(o *object.Object) *fact {
+	e := Entry{Action: Added, Content: placeOf(o.ID).show(o.Content)}
+	if !a.onlyServesNewAccounts {
+		e.Reasons = widened(nil, o)
+	}
+	if a.alreadyBound {
+		e.Reasons = append(e.Reasons, activated(o)...)
+	}
+	return newFact(o.ID, e)
+}
+
+func removal(o, successor *object.Object) *fact {
+	e := Entry{Action: Removed}
+	if loss := losses[kindOf(o.ID)]; loss != "" {
+		e.Reasons = []string{loss}
+	}
+	if successor != nil {
+		e.Notes = append(e.Notes, "if this is a rename to "+successor.String()+", nothing carries over: that is a new object")
+	}
+	if delivery.IsProtected(o) {
+		e.Notes = append(e.Notes, "protected from pruning: the delivery tool leaves it in the cluster")
+	}
+	return newFact(o.ID, e)
+}
+
+// successor returns the added object that seems to take a removed one's place, or nil.
+func successor(o *object.Object, removed, added []*object.Object) *object.Object {
+	only := func(objects []*object.Object) *object.Object {
+		isAlike := func(other *object.Object) bool { return other.Kind == o.Kind && other.Group == o.Group }
+		if i := slices.IndexFunc(objects, isAlike); i >= 0 && !slices.ContainsFunc(objects[i+1:], isAlike) {
+			return objects[i]
+		}
+		return nil
+	}
+	if only(removed) == nil {
+		return nil
+	}
+	return only(added)
+}
+
+func (f *Fleet) update(old, updated *object.Object) []*fact {
+	action, reasons := Changed, slices.Concat(widened(old, updated), droppedSpokes(old, updated), droppedComponents(old, updated))
+	for _, refusal := range kubecheck.Update(old, updated, f.present) {
+		// Later lines hold values.
+		why, _, _ := strings.Cut(refusal.Message, "\n")
+		action, reasons = Replaced, append(reasons, "it must be deleted and created again: "+why)
+	}
+	var facts []*fact
+	for _, reason := range reasons {
+		facts = append(facts, newFact(updated.ID, Entry{Action: action, Reasons: []string{reason}}))
+	}
+	runsPods := object.PodSpecKeys(updated.ID) != nil
+	for _, field := range objectFields(old, updated) {
+		e := Entry{Action: action, Restarts: runsPods && (action == Replaced || restarts(updated, field.Path))}
+		switch {
+		case isPodHash(field):
+			field = Field{Path: field.Path, Action: Changed, Note: "a new hash"}
+		case runsPods && field.Path == "spec.replicas" && field.Action == Removed:
+			e.Notes = []string{"without replicas, the live workload may drop to one pod until an autoscaler scales it"}
+		}
+		facts = append(facts, fieldFact(updated.ID, e, field))
+	}
+	return facts
+}
+
+var isImage = regexp.MustCompile(`(?i)image(PullSpec)?$`).MatchString
+
+// fieldFact makes an image's new tag one fact across the fleet, whatever mirrors the clusters pull from.
+func fieldFact(id object.ID, e Entry, field Field) *fact {
+	from, _ := field.From.(string)
+	to, _ := field.To.(string)
+	fromRepository, fromName := path.Split(from)
+	toRepository, toName := path.Split(to)
+	if !isImage(field.Path) || fromRepository == "" || fromRepository != toRepository {
+		e.Fields = []Field{field}
+		return newFact(id, e)
+	}
+	e.Fields = []Field{{Path: field.Path, Action: Changed, From: "…/" + fromName, To: "…/" + toName}}
+	f := newFact(id, e)
+	f.general, f.Fields = f.Fields, []Field{field}
+	return f
+}
+
+func (f *Fleet) present(o *object.Object) map[string]any {
+	if content, problems, err := f.server().Present(o); err == nil && !problems.Refuses() {
+		return content
+	}
+	return o.Content
+}
+
+// restarts reports whether a workload's controller replaces its running pods for a change to a field.
+func restarts(o *object.Object, field string) bool {
+	switch kindOf(o.ID) {
+	case "apps/Deployment", "apps/StatefulSet", "apps/DaemonSet":
+		_, inTemplate := fieldpath.CutPrefix(field, "spec.template")
+		return inTemplate && object.Text(o.Content, "spec", "updateStrategy", "type") != "OnDelete"
+	case "/Pod":
+		return strings.HasSuffix(field, "].image")
+	}
+	return false
+}
+
+var isHash = regexp.MustCompile(`^(sha256:)?[0-9a-f]{16,}$`).MatchString
+
+// isPodHash finds the annotations that restart a pod when its config changes.
+// Their values would set apart clusters whose configs differ and change alike.
+func isPodHash(field Field) bool {
+	from, _ := field.From.(string)
+	to, _ := field.To.(string)
+	return strings.HasPrefix(field.Path, "spec.template.metadata.annotations") && isHash(from) && isHash(to)
+}
+
+func droppedSpokes(old, updated *object.Object) (reasons []string) {
+	if kindOf(updated.ID) != multiCluster {
+		return nil
+	}
+	kept := map[string]bool{}
+	for _, spoke := range object.List(updated.Content, "spec", "spokes") {
+		kept[object.Text(spoke, "name")] = true
+	}
+	for _, spoke := range object.List(old.Content, "spec", "spokes") {
+		if name := object.Text(spoke, "name"); !kept[name] {
+			reasons = append(reasons, "the spoke "+name+" is removed from the hub")
+		}
+	}
+	return reasons
+}
+
+// droppedComponents finds what the operator deletes from a control plane. Its API server is there whether named or not.
+func droppedComponents(old, updated *object.Object) (reasons []string) {
+	if kindOf(updated.ID) != controlPlane {
+		return nil
+	}
+	for name, settings := range object.Map(old.Content, "spec", "components") {
+		if name != "apiServer" && settings != nil && object.Get(updated.Content, "spec", "components", name) == nil {
+			reasons = append(reasons, "the component "+name+" is removed from the control plane")
+		}
+	}
+	return sorted(reasons)
+}
+
+// handover is for an object that stays in the cluster's golden file, and leaves the folder that the delivery tool applied it from.
+func handover(o *object.Object) *fact {
+	return newFact(o.ID, Entry{Action: Changed, Reasons: []string{
+		"its app or the project has a new name, so pruning may delete it before it is applied again; turn pruning off first",
+	}})
+}

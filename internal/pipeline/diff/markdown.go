@@ -1,0 +1,136 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/cli/report"
+	"github.com/precast-run/precast/internal/core/finding"
+)
+
+// Marker starts the Markdown, so that a script can find its own comment again.
+const Marker = "<!-- precast diff -->\n"
+
+// Limits that keep the Markdown within a pull-request comment, which on GitHub holds 65,536 characters.
+const (
+	maxMarkdown = 60_000
+	// maxWaiverBytes is set aside first, so that no number of changes can hide the waivers.
+	maxWaiverBytes = maxMarkdown / 3
+	// countRoom is kept for saying what is left out.
+	countRoom     = 200
+	maxLineWidth  = 240
+	maxCodeWidth  = 1500
+	maxEntryLines = 60
+	maxNames      = 20
+)
+
+// Markdown returns the report for a pull-request comment. As space runs out it
+// drops the details of later entries, and then those entries.
+func (r *Report) Markdown() string {
+	head := Marker + "## precast diff\n\n" + r.summary() + ", against " + code(r.Base) + ".\n\n"
+	for _, line := range r.fleetChanges(maxNames) {
+		head += code(line) + "\n\n"
+	}
+	var tail string
+	if len(r.Delivery) > 0 {
+		tail = "### Delivery changed\n\n" + fenced(fieldLines(r.Delivery))
+	}
+	tail += r.waiverList()
+	return head + r.entryList(maxMarkdown-len(head)-len(tail)-countRoom) + tail
+}
+
+func (r *Report) entryList(room int) string {
+	var headings []string
+	// Headings get at most half of the room, unless they are of destructive entries.
+	for used := 0; len(headings) < len(r.Changes); {
+		e := &r.Changes[len(headings)]
+		heading := r.heading(e)
+		if used += len(heading); used > room || used > room/2 && !e.Destructive {
+			break
+		}
+		headings = append(headings, heading)
+	}
+	room -= len(strings.Join(headings, ""))
+
+	var b strings.Builder
+	bare := 0
+	for i, heading := range headings {
+		b.WriteString(heading)
+		if body := fenced(r.Changes[i].lines()); len(body) <= room {
+			room -= len(body)
+			b.WriteString(body)
+		} else {
+			bare++
+		}
+	}
+	if omitted := r.Changes[len(headings):]; bare+len(omitted) > 0 {
+		fmt.Fprintf(&b, "**Left out for space:** the details of %s, and %s (%d destructive). Run `precast diff` for all of it.\n\n",
+			finding.Plural(bare, "change"), finding.Plural(len(omitted), "more change"), (&Report{Changes: omitted}).Destructive())
+	}
+	return b.String()
+}
+
+func (r *Report) heading(e *Entry) string {
+	heading := fmt.Sprintf("### %s %s", code(e.ID.String()), e.Action)
+	if marks := e.marks(); marks != "" {
+		heading += " (" + marks + ")"
+	}
+	return heading + "\n\nClusters: " + code(r.where(e.Clusters, maxNames)) + "\n\n"
+}
+
+func (r *Report) waiverList() string {
+	if len(r.Waivers) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString("### Waivers in force\n\n")
+	for i, w := range r.Waivers {
+		line := "- " + code(r.describe(w, 5)) + "\n"
+		if b.Len()+len(line) > maxWaiverBytes {
+			fmt.Fprintf(&b, "- and %d more, which `precast diff` lists\n", len(r.Waivers)-i)
+			break
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+// code and fenced hold all of a user's text, as Markdown, HTML and mentions mean nothing there.
+func code(text string) string {
+	text = shorten(text, maxCodeWidth)
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	ticks := fenceFor(text, "``")
+	return ticks + " " + text + " " + ticks
+}
+
+func fenced(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	lines = slices.Clone(cut(lines, maxEntryLines))
+	for i, line := range lines {
+		lines[i] = shorten(line, maxLineWidth)
+	}
+	text := strings.Join(lines, "\n")
+	fence := fenceFor(text, "```")
+	return fence + "diff\n" + text + "\n" + fence + "\n\n"
+}
+
+// fenceFor returns more backticks in a row than a text has.
+func fenceFor(text, fence string) string {
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence
+}
+
+// shorten also makes a line safe to print, which may lengthen it.
+func shorten(text string, limit int) string {
+	if text = report.Inert(finding.Printable(text)); len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

@@ -1,0 +1,110 @@
+// Package diff compares two states of a fleet by object and field, shows a
+// change that many clusters share once, and says which changes need a second look.
+package diff
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/precast-run/precast/internal/core/object"
+)
+
+// Action is what happens to an object or a field.
+type Action string
+
+// The actions. Only an object can be replaced: it must be deleted and created again.
+const (
+	Added    Action = "added"
+	Removed  Action = "removed"
+	Changed  Action = "changed"
+	Replaced Action = "replaced"
+)
+
+// Report is the difference between two states. Its JSON form is part of the
+// public contract. Its lists are in order, and none is nil.
+type Report struct {
+	// Base is the Git ref of the earlier state.
+	Base     string   `json:"base"`
+	Clusters Clusters `json:"clusters"`
+	// Changes has the destructive entries first.
+	Changes []Entry `json:"changes"`
+	// Delivery holds the changes to the project's spec.delivery.
+	Delivery []Field  `json:"delivery"`
+	Waivers  []Waiver `json:"waivers"`
+}
+
+// Clusters says which clusters a change reaches.
+type Clusters struct {
+	Compared int `json:"compared"`
+	// Changed includes those that are added or removed.
+	Changed []string `json:"changed"`
+	Added   []string `json:"added"`
+	Removed []string `json:"removed"`
+}
+
+// Entry is what happens to one object, alike on each of some clusters.
+type Entry struct {
+	ID object.ID `json:"-"`
+	// Object is the ID's key.
+	Object   string   `json:"object"`
+	Action   Action   `json:"action"`
+	Clusters []string `json:"clusters"`
+	Fields   []Field  `json:"fields"`
+	// Content is an added object.
+	Content     any  `json:"content,omitempty"`
+	Restarts    bool `json:"restarts"`
+	Destructive bool `json:"destructive"`
+	// Reasons says why the entry is destructive.
+	Reasons []string `json:"reasons"`
+	Notes   []string `json:"notes"`
+}
+
+// Field is a change to one value.
+type Field struct {
+	// Path names a list's item by its key where it has one, and goes on into embedded YAML or JSON.
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	From   any    `json:"from,omitempty"`
+	To     any    `json:"to,omitempty"`
+	// Lines takes the place of From and To for text of several lines. It is the hunks of a unified diff.
+	Lines string `json:"lines,omitempty"`
+	// Note takes their place where values would say nothing.
+	Note string `json:"note,omitempty"`
+}
+
+// Waiver is a policy finding that is let pass.
+type Waiver struct {
+	Rule string `json:"rule"`
+	// Object is empty for any.
+	Object   string   `json:"object"`
+	Reason   string   `json:"reason"`
+	Clusters []string `json:"clusters"`
+	// Source is the waiver's place in the project file, or "annotation" if the object carries it.
+	Source string `json:"source"`
+}
+
+// Destructive counts the entries that are.
+func (r *Report) Destructive() int {
+	return r.count(func(e *Entry) bool { return e.Destructive })
+}
+
+func (r *Report) count(counts func(*Entry) bool) int {
+	n := 0
+	for i := range r.Changes {
+		if counts(&r.Changes[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// sorted returns a sorted copy that is never nil, so that JSON has a list.
+func sorted(names []string) []string {
+	out := append([]string{}, names...)
+	slices.Sort(out)
+	return slices.Compact(out)
+}
+
+func keysOf(a, b map[string]any) []string {
+	return sorted(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))
+}

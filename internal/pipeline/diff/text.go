@@ -1,0 +1,184 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/yamlout"
+)
+
+const (
+	// maxValueLines keeps a new CRD from burying the rest. JSON has every line.
+	maxValueLines = 40
+	// namedFleet is the size up to which "all clusters" are still named.
+	namedFleet = 10
+)
+
+// ANSI styles, by the first character of a line of changes.
+var styles = map[byte]string{'-': "31", '+': "32", '@': "36", '!': "1;31"}
+
+// Text returns the report for a terminal.
+func (r *Report) Text(color bool) string {
+	var b strings.Builder
+	write := func(indent, style, line string) {
+		if line = finding.Printable(line); color && style != "" {
+			line = "\x1b[" + style + "m" + line + "\x1b[0m"
+		}
+		b.WriteString(indent + line + "\n")
+	}
+	section := func(title string, lines []string) {
+		write("", "1", title)
+		for _, line := range lines {
+			write("  ", styles[line[0]], line)
+		}
+		b.WriteString("\n")
+	}
+	for i := range r.Changes {
+		e := &r.Changes[i]
+		title := fmt.Sprintf("%s %s", e.ID, e.Action)
+		if marks := e.marks(); marks != "" {
+			title += " [" + marks + "]"
+		}
+		section(title, slices.Concat([]string{"Clusters: " + r.where(e.Clusters, len(e.Clusters))}, e.lines()))
+	}
+	if len(r.Delivery) > 0 {
+		section("Delivery changed", fieldLines(r.Delivery))
+	}
+	if len(r.Waivers) > 0 {
+		var lines []string
+		for _, w := range r.Waivers {
+			lines = append(lines, r.describe(w, len(w.Clusters)))
+		}
+		section("Waivers in force", lines)
+	}
+	for _, line := range append(r.fleetChanges(r.Clusters.Compared), r.summary()+", against "+r.Base+".") {
+		write("", "", line)
+	}
+	return b.String()
+}
+
+func (r *Report) summary() string {
+	if len(r.Clusters.Changed) == 0 {
+		return "No objects change on " + finding.Plural(r.Clusters.Compared, "cluster")
+	}
+	summary := fmt.Sprintf("%s on %d of %s", finding.Plural(len(r.Changes), "change"), len(r.Clusters.Changed), finding.Plural(r.Clusters.Compared, "cluster"))
+	var marked []string
+	if n := r.Destructive(); n > 0 {
+		marked = append(marked, fmt.Sprintf("%d destructive", n))
+	}
+	if n := r.count(func(e *Entry) bool { return e.Restarts }); n > 0 {
+		marked = append(marked, fmt.Sprintf("%d restarting pods", n))
+	}
+	if marked != nil {
+		summary += " (" + strings.Join(marked, ", ") + ")"
+	}
+	return summary
+}
+
+func (r *Report) fleetChanges(limit int) (lines []string) {
+	if len(r.Clusters.Added) > 0 {
+		lines = append(lines, "New clusters: "+finding.Abbreviate(r.Clusters.Added, limit))
+	}
+	if len(r.Clusters.Removed) > 0 {
+		lines = append(lines, "Removed clusters: "+finding.Abbreviate(r.Clusters.Removed, limit))
+	}
+	return lines
+}
+
+// where names at most limit clusters.
+func (r *Report) where(clusters []string, limit int) string {
+	if len(clusters) == r.Clusters.Compared && len(clusters) > namedFleet {
+		return fmt.Sprintf("all %d clusters (%s)", len(clusters), finding.Abbreviate(clusters, 3))
+	}
+	return finding.Abbreviate(clusters, limit)
+}
+
+func (r *Report) describe(w Waiver, limit int) string {
+	return fmt.Sprintf("%s for %s on %s (%s): %s", w.Rule, cmp.Or(w.Object, "any object"), r.where(w.Clusters, limit), w.Source,
+		strings.Join(strings.Fields(w.Reason), " "))
+}
+
+func (e *Entry) marks() string {
+	var marks []string
+	if e.Destructive {
+		marks = append(marks, "destructive")
+	}
+	if e.Restarts {
+		marks = append(marks, "restarts pods")
+	}
+	return strings.Join(marks, ", ")
+}
+
+// lines is the body of an entry. Each line starts with a character that says what it is, as in a unified diff.
+func (e *Entry) lines() []string {
+	var lines []string
+	for _, reason := range e.Reasons {
+		lines = append(lines, "! "+reason)
+	}
+	for _, note := range e.Notes {
+		lines = append(lines, "# "+note)
+	}
+	if e.Content != nil {
+		lines = append(lines, valueLines("+ ", e.Content)...)
+	}
+	return append(lines, fieldLines(e.Fields)...)
+}
+
+func fieldLines(fields []Field) (lines []string) {
+	for _, field := range fields {
+		lines = append(lines, "@@ "+field.Path+" @@")
+		switch {
+		case field.Note != "":
+			lines = append(lines, "# "+field.Note)
+		case field.Lines != "":
+			lines = append(lines, hunkLines(field.Lines)...)
+		default:
+			if field.Action != Added {
+				lines = append(lines, valueLines("- ", field.From)...)
+			}
+			if field.Action != Removed {
+				lines = append(lines, valueLines("+ ", field.To)...)
+			}
+		}
+	}
+	return lines
+}
+
+func hunkLines(hunks string) (lines []string) {
+	for line := range strings.SplitSeq(strings.TrimSuffix(hunks, "\n"), "\n") {
+		if !strings.HasPrefix(line, "@@") {
+			lines = append(lines, line[:1]+" "+line[1:])
+		} else if lines != nil {
+			lines = append(lines, "  ...")
+		}
+	}
+	return lines
+}
+
+// valueLines writes a value as YAML, so that 1 and "1" look different.
+func valueLines(sign string, value any) []string {
+	var text string
+	if m, isMap := value.(map[string]any); isMap {
+		text = string(yamlout.Marshal(m))
+	} else if items, _ := value.([]any); len(items) > 0 {
+		text = string(yamlout.MarshalList(items))
+	} else {
+		text = strings.TrimPrefix(string(yamlout.MarshalList([]any{value})), "- ")
+	}
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	for i := range lines {
+		lines[i] = sign + lines[i]
+	}
+	return cut(lines, maxValueLines)
+}
+
+// cut keeps the first lines, and counts the rest.
+func cut(lines []string, limit int) []string {
+	if len(lines) <= limit+1 {
+		return lines
+	}
+	return append(lines[:limit:limit], fmt.Sprintf("# and %d more lines, which -o json has", len(lines)-limit))
+}

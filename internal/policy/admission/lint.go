@@ -1,0 +1,125 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/policy/admission/problem"
+)
+
+// Finding reports the error at an object of the kind.
+func (e *UnknownKindError) Finding(o *object.Object, resolution string) finding.Finding {
+	p := problem.Problem{Rule: "policy/unknown-kind", Path: "kind", Message: e.Error(), Resolution: e.Suggestion + resolution}
+	return problem.List{p}.Findings(o)[0]
+}
+
+// Held returns the objects that can affect a verdict, each once, in the order in which they can be applied.
+func (c *Cluster) Held() []*object.Object {
+	latest := map[object.ID]*object.Object{}
+	for _, o := range c.objects {
+		if id, ok := c.heldID(o); ok {
+			latest[id] = o
+		}
+	}
+	held := make([]*object.Object, 0, len(latest))
+	for _, o := range latest {
+		held = append(held, o)
+	}
+	slices.SortFunc(held, object.Compare)
+	return held
+}
+
+func (c *Cluster) heldID(o *object.Object) (object.ID, bool) {
+	r, err := c.resourceOf(o)
+	if err != nil {
+		return object.ID{}, false
+	}
+	id := o.ID
+	id.Namespace = r.namespaceOf(o)
+	switch groupKind(o) {
+	case policyKind, bindingKind, definitionKind, namespaceKind:
+		return id, true
+	}
+	return id, o.Group == rbacGroup || slices.ContainsFunc(c.policies, func(p *boundPolicy) bool { return slices.Contains(p.usedParams(), o) })
+}
+
+// Lint reports what would make verdicts on this cluster mislead: objects that
+// no server would hold or that replace one another, and policies with no effect.
+func (c *Cluster) Lint(ctx context.Context) finding.List {
+	var findings finding.List
+	for _, o := range c.objects {
+		if _, err := c.resourceOf(o); err != nil {
+			findings = append(findings, ignored(o, err)...)
+		}
+	}
+	return slices.Concat(findings, c.LintHeld(ctx, c.objects), c.Ineffective())
+}
+
+// LintHeld reports which of some of the cluster's objects have a part in verdicts,
+// and cannot play it: a server would not hold them, or another takes their place.
+func (c *Cluster) LintHeld(ctx context.Context, objects []*object.Object) finding.List {
+	var findings finding.List
+	seen := map[object.ID]*object.Object{}
+	for _, o := range objects {
+		id, held := c.heldID(o)
+		if !held {
+			continue
+		}
+		if first := seen[id]; first != nil && first.Digest() != o.Digest() {
+			findings = append(findings, warn(o, "policy/replaced", "metadata.name",
+				fmt.Sprintf("it replaces the object of the same name at %s", first.Origin.Locate("metadata.name")), "Remove or rename one of them.")...)
+		}
+		seen[id] = o
+		findings = append(findings, c.checkHeld(ctx, o).Findings(o)...)
+	}
+	return findings
+}
+
+// checkHeld remembers its answers, as every cluster of a fleet holds the same policies.
+func (c *Cluster) checkHeld(ctx context.Context, o *object.Object) problem.List {
+	r, err := c.resourceOf(o)
+	if err != nil {
+		return nil
+	}
+	// No version has this name, so the entry is apart from those of params.
+	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: "as created"}
+	_, problems := c.engine.held.get(key, func() (map[string]any, problem.List) {
+		problems, _ := c.Check(ctx, o)
+		return nil, problems
+	})
+	return problems
+}
+
+// Ineffective warns of each policy that no binding names, and of each rule that misnames its resource.
+func (c *Cluster) Ineffective() finding.List {
+	var findings finding.List
+	for _, p := range c.policies {
+		if !p.named {
+			findings = append(findings, warn(p.source, "policy/unbound", "metadata.name", "it has no binding, so it has no effect",
+				"Add a ValidatingAdmissionPolicyBinding whose spec.policyName names it.")...)
+		}
+		findings = append(findings, c.misnamed(p.source, "spec.matchConstraints", p.Spec.MatchConstraints)...)
+		for _, b := range p.bindings {
+			findings = append(findings, c.misnamed(b.source, "spec.matchResources", b.Spec.MatchResources)...)
+		}
+	}
+	return findings
+}
+
+// ignored is an error for what was meant to be a policy or a binding, since all would be allowed without it.
+func ignored(o *object.Object, err error) finding.List {
+	unknown, ok := errors.AsType[*UnknownKindError](err)
+	if !ok {
+		return nil
+	}
+	if _, meant := finding.Closest(o.Kind, []string{policyKind.Kind, bindingKind.Kind}); meant {
+		return finding.List{unknown.Finding(o, "Correct the apiVersion or the kind.")}
+	}
+	f := unknown.Finding(o, "If a policy needs the object, add its CustomResourceDefinition.")
+	f.Severity = finding.Warning
+	return finding.List{f}
+}

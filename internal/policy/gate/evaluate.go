@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/policy/rego"
+)
+
+const (
+	ruleRegoDeny = "rego/deny"
+	ruleRegoWarn = "rego/warn"
+)
+
+// evaluated is what the project's Rego says about an input.
+type evaluated struct {
+	results  []rego.Result
+	failures finding.List
+}
+
+// evaluate runs the project's Rego. It leaves out predicted objects, which no input can change to suit a rule.
+func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects []*object.Object) (notes []note) {
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return o.Predicted })
+	facts := factsOf(cluster)
+	run := func(rules []*rego.Rule, input rego.Value) evaluated {
+		results, failures := g.rego.Evaluate(ctx, rules, input, facts)
+		return evaluated{results, failures}
+	}
+	for _, o := range objects {
+		var found evaluated
+		switch {
+		case len(g.rego.ObjectRules) == 0:
+		case g.rego.ReadsCluster:
+			found = run(g.rego.ObjectRules, g.valueOf(o))
+		default:
+			found = g.evaluated.Get(o.Digest(), func() evaluated { return run(g.rego.ObjectRules, g.valueOf(o)) })
+		}
+		for _, result := range found.results {
+			notes = append(notes, regoNote(o, result))
+		}
+		for _, failure := range found.failures {
+			failure.Related = []finding.Related{{Location: o.Origin.Locate(""), Note: "while checking " + o.String()}}
+			notes = append(notes, note{Finding: failure, about: o.ID})
+		}
+	}
+	// A cluster that was removed has no objects, and no rule can ask it to have some.
+	if len(g.rego.ClusterRules) == 0 || len(objects) == 0 {
+		return notes
+	}
+	values := make([]any, len(objects))
+	for i, o := range objects {
+		values[i] = g.valueOf(o)
+	}
+	found := run(g.rego.ClusterRules, rego.ValueOf(map[string]any{"cluster": facts, "objects": values}))
+	for _, result := range found.results {
+		var about *object.Object
+		if i := slices.IndexFunc(objects, func(o *object.Object) bool { return o.ID == result.Object }); i >= 0 {
+			about = objects[i]
+		}
+		notes = append(notes, regoNote(about, result))
+	}
+	return append(notes, notesOf(found.failures)...)
+}
+
+func (g *Gate) valueOf(o *object.Object) rego.Value {
+	if !g.rego.ReadsCluster && len(g.rego.ClusterRules) == 0 {
+		// The verdict is remembered, so the value will not be needed again.
+		return rego.LazyValueOf(o.Content)
+	}
+	return g.values.Get(o.Digest(), func() rego.Value { return rego.ValueOf(o.Content) })
+}
+
+func factsOf(cluster generators.Cluster) rego.Value {
+	labels := map[string]any{}
+	for key, value := range cluster.Labels {
+		labels[key] = value
+	}
+	return rego.ValueOf(map[string]any{
+		"name": cluster.Name, "labels": labels, "platform": string(cluster.Platform), "kubernetes": cluster.Kubernetes, "domain": cluster.Domain,
+	})
+}
+
+// regoNote places a result in the input that made the object, or at the rule if there is no object.
+func regoNote(o *object.Object, result rego.Result) note {
+	severity, rule := finding.Error, ruleRegoDeny
+	if result.Rule.Warning {
+		severity, rule = finding.Warning, ruleRegoWarn
+	}
+	resolution := cmp.Or(result.Resolution, "Change the input so that it meets the rule.")
+	n := note{Finding: finding.Finding{Severity: severity, Rule: rule, Location: result.Rule.At, Message: result.Message, Resolution: resolution}}
+	if o != nil {
+		n = noteOn(o, severity, rule, result.Path, result.Message, resolution)
+		n.Related = []finding.Related{{Location: result.Rule.At, Note: "the rule " + result.Rule.String() + " is here"}}
+	}
+	n.policy = result.Rule.String()
+	return n
+}

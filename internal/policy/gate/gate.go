@@ -1,0 +1,144 @@
+// Package gate is the policy stage of a render: it puts each cluster's final
+// objects through admission, Kubernetes' own rules and Rego, less the waivers.
+//
+// Most objects are equal across a fleet, so verdicts are remembered by content.
+// They name fields and not lines, as equal objects may come from different files.
+package gate
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/memo"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/policy/admission"
+	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/policy/guardrail"
+	"github.com/precast-run/precast/internal/policy/rego"
+)
+
+const (
+	rulePolicyFile = "policy/file"
+
+	// cacheSize bounds each cache. What many clusters share is used often, and so stays.
+	cacheSize = 8192
+)
+
+// Config is what a project says about policies.
+type Config struct {
+	// Root is the project's folder.
+	Root string
+	// Policies are files, relative to Root, of Rego and of objects that the clusters hold. Tests among them are passed over.
+	Policies []string
+	// User and Groups say who applies the output.
+	User   string
+	Groups []string
+	// Kinds are served by the clusters, and defined elsewhere.
+	Kinds []catalog.Kind
+	// External objects exist in the clusters. Group is ignored, and an empty Namespace matches any.
+	External []object.ID
+	Waivers  []Waiver
+}
+
+// Gate checks clusters against a project's policies. It is safe for concurrent use.
+type Gate struct {
+	user    admission.User
+	catalog *catalog.Catalog
+	engine  *admission.Engine
+	// held are the objects among the policies, which every cluster has and nothing deploys.
+	held       []*object.Object
+	guardrails *guardrail.Checker
+	// rego is nil when the project has none.
+	rego    *rego.Policy
+	waivers []*trackedWaiver
+
+	admitted  memo.Cache[requestKey, admitted]
+	secured   memo.Cache[securityKey, problem.List]
+	evaluated memo.Cache[object.Digest, evaluated]
+	values    memo.Cache[object.Digest, rego.Value]
+}
+
+// New reads and compiles the policies. Even with errors it returns a gate,
+// which lacks the policies that have them, so that a run reports all it can.
+func New(config Config) (*Gate, finding.List) {
+	g := &Gate{
+		user:       admission.User{Name: config.User, Groups: config.Groups},
+		catalog:    catalog.Builtin().With(renderedKinds()...).With(config.Kinds...),
+		engine:     admission.NewEngine(),
+		guardrails: guardrail.NewChecker(config.External),
+		admitted:   memo.New[requestKey, admitted](cacheSize),
+		secured:    memo.New[securityKey, problem.List](cacheSize),
+		evaluated:  memo.New[object.Digest, evaluated](cacheSize),
+		values:     memo.New[object.Digest, rego.Value](cacheSize / 8),
+	}
+	for _, waiver := range config.Waivers {
+		g.waivers = append(g.waivers, &trackedWaiver{Waiver: waiver})
+	}
+	var findings finding.List
+	var sources []rego.Source
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(config.Policies))) {
+		data, err := document.ReadFile(filepath.Join(config.Root, filepath.FromSlash(file)))
+		switch {
+		case err != nil:
+			findings = append(findings, finding.NewError(rulePolicyFile, finding.StartOf(file),
+				"the file cannot be read: "+err.Error(), "Make it readable, or take it out of spec.policies."))
+		case !strings.EqualFold(path.Ext(file), ".rego"):
+			findings = append(findings, g.hold(file, data)...)
+		case !rego.IsTest(file):
+			sources = append(sources, rego.Source{File: file, Data: data})
+		}
+	}
+	if len(sources) > 0 {
+		var problems finding.List
+		g.rego, problems = rego.Compile(sources)
+		findings = append(findings, g.waive("", notesOf(problems))...)
+	}
+	return g, findings
+}
+
+// Check returns the findings about one cluster. An object that is also among
+// the previous ones is an update, and one that is only there is a deletion.
+func (g *Gate) Check(ctx context.Context, cluster generators.Cluster, objects, previous []*object.Object) finding.List {
+	notes := g.admit(ctx, cluster, objects, previous)
+	warnings, failures := g.guardrails.Check(ctx, objects)
+	for _, w := range warnings {
+		notes = append(notes, noteOn(w.Object, finding.Warning, w.Rule, w.Path, w.Message, w.Resolution))
+	}
+	notes = append(notes, notesOf(failures)...)
+	if g.rego != nil {
+		notes = append(notes, g.evaluate(ctx, cluster, objects)...)
+	}
+	return g.waive(cluster.Name, notes)
+}
+
+// note is a finding, with what a waiver needs to know about it.
+type note struct {
+	finding.Finding
+	// about is zero for a finding about no single object.
+	about object.ID
+	// policy is the admission policy or Rego rule behind the finding.
+	policy string
+	// live is set when the cluster would refuse the same.
+	live bool
+}
+
+func noteOn(o *object.Object, severity finding.Severity, rule, field, message, resolution string) note {
+	return note{about: o.ID, Finding: finding.Finding{
+		Severity: severity, Rule: rule, Location: o.Origin.Locate(field), Message: o.String() + ": " + message, Resolution: resolution,
+	}}
+}
+
+func notesOf(findings finding.List) []note {
+	var notes []note
+	for _, f := range findings {
+		notes = append(notes, note{Finding: f})
+	}
+	return notes
+}

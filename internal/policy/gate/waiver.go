@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/policy/guardrail"
+)
+
+const (
+	ruleWaived       = "policy/waived"
+	ruleUnusedWaiver = "policy/unused-waiver"
+)
+
+// Waiver lets a finding pass.
+type Waiver struct {
+	// Rule is a finding's rule. After a colon it may name one admission policy or Rego rule, as in "policy/denied:replica-limit".
+	Rule string
+	// Object is "Kind/name" or "Kind/namespace/name". Empty means any.
+	Object string
+	Reason string
+	// Covers says which clusters the waiver is for. Nil means all.
+	Covers func(cluster string) bool
+	At     finding.Location
+}
+
+type trackedWaiver struct {
+	Waiver
+	used atomic.Bool
+}
+
+func (w *trackedWaiver) matches(cluster string, n *note) bool {
+	rule, policy, narrowed := strings.Cut(w.Rule, ":")
+	if rule != n.Rule || narrowed && policy != n.policy || w.Covers != nil && !w.Covers(cluster) {
+		return false
+	}
+	return w.Object == "" || w.Object == n.about.Kind+"/"+n.about.Name || w.Object == waiverName(n.about)
+}
+
+func waiverName(id object.ID) string {
+	if id.Namespace == "" {
+		return id.Kind + "/" + id.Name
+	}
+	return id.Kind + "/" + id.Namespace + "/" + id.Name
+}
+
+func waiverHint(rule string, id object.ID) string {
+	return fmt.Sprintf("add to spec.waivers: {rule: %q, object: %q, reason: ...}", rule, waiverName(id))
+}
+
+// waive drops the waived findings, but keeps as a warning each error that a live cluster would give too.
+func (g *Gate) waive(cluster string, notes []note) (findings finding.List) {
+	for i := range notes {
+		n := &notes[i]
+		var by *trackedWaiver
+		for _, waiver := range slices.Backward(g.waivers) {
+			if waiver.matches(cluster, n) {
+				by = waiver
+				by.used.Store(true)
+			}
+		}
+		switch {
+		case by == nil:
+			findings = append(findings, n.Finding)
+		case n.live && n.Severity == finding.Error:
+			f := finding.NewWarning(ruleWaived, n.Location,
+				fmt.Sprintf("%s\nthis is waived (%s), and the live cluster may still refuse it", n.Message, by.Reason),
+				"Clear the way in the cluster before this is applied, for instance by deleting the object. Then remove the waiver.")
+			f.Related = []finding.Related{{Location: by.At, Note: "the waiver is here"}}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// UnusedWaivers warns of each waiver that no finding has needed. It means
+// something only once every cluster has been checked.
+func (g *Gate) UnusedWaivers() (findings finding.List) {
+	for _, waiver := range g.waivers {
+		if waiver.used.Load() {
+			continue
+		}
+		var suggestion string
+		if known := guardrail.Rules(); strings.HasPrefix(waiver.Rule, "guard") && !slices.Contains(known, waiver.Rule) {
+			suggestion = finding.DidYouMean(waiver.Rule, known)
+		}
+		findings = append(findings, finding.NewWarning(ruleUnusedWaiver, waiver.At,
+			fmt.Sprintf("the waiver of %s matches no finding", waiver.Rule),
+			suggestion+"Remove it, or correct its rule, object or clusters."))
+	}
+	return findings
+}

@@ -1,0 +1,187 @@
+// Package rego compiles and evaluates Rego policies that follow conftest's
+// conventions, as a pure function of their input.
+package rego
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+)
+
+const (
+	ruleCompile      = "rego/compile"
+	ruleImpure       = "rego/impure"
+	ruleNeverRuns    = "rego/never-runs"
+	ruleEvaluation   = "rego/evaluation"
+	ruleTimeLimit    = "rego/time-limit"
+	ruleBuiltinError = "rego/builtin-error"
+)
+
+// Source is a Rego file. File names it in findings.
+type Source struct {
+	File string
+	Data []byte
+}
+
+// IsTest reports whether a file holds Rego tests, going by OPA's naming convention.
+func IsTest(file string) bool {
+	return strings.HasSuffix(file, "_test.rego")
+}
+
+// Compile returns the policy that the sources make together, or nil if they have errors.
+func Compile(sources []Source) (*Policy, finding.List) {
+	modules, findings := parse(sources)
+	if findings.HasErrors() {
+		return nil, findings
+	}
+	compiler := newCompiler(capabilities())
+	if compiler.Compile(modules); compiler.Failed() {
+		return nil, compileFindings(sources[0].File, compiler.Errors)
+	}
+	uses := usesOf(compiler)
+	policy, err := newPolicy(compiler, uses.readsCluster())
+	if err != nil {
+		return nil, compileFindings(sources[0].File, err)
+	}
+	if findings = uses.neverRuns(policy); findings.HasErrors() {
+		return nil, findings
+	}
+	return policy, findings
+}
+
+// MustCompileTested is Compile for the program's own rules, which its tests put through Compile.
+// It leaves out the stages that only look for mistakes, as every render waits for it.
+func MustCompileTested(sources []Source) *Policy {
+	modules := make(map[string]*ast.Module, len(sources))
+	for _, source := range sources {
+		module, err := parseEitherVersion(source.File, string(source.Data))
+		if err != nil {
+			panic(err)
+		}
+		modules[source.File] = module
+	}
+	compiler := newCompiler(capabilities()).WithSkipStages(
+		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
+		ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion, ast.StageCheckTypes,
+		ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities)
+	if compiler.Compile(modules); compiler.Failed() {
+		panic(compiler.Errors)
+	}
+	policy, err := newPolicy(compiler, usesOf(compiler).readsCluster())
+	if err != nil {
+		panic(err)
+	}
+	return policy
+}
+
+func newCompiler(allowed *ast.Capabilities) *ast.Compiler {
+	return ast.NewCompiler().WithCapabilities(allowed).WithUseTypeCheckAnnotations(false)
+}
+
+// impure reports whether a built-in depends on the network, the clock, chance or the environment.
+func impure(builtin *ast.Builtin) bool {
+	// OPA does not mark the certificate checks, although they compare expiry dates with the clock.
+	return builtin.Nondeterministic || strings.HasPrefix(builtin.Name, "crypto.x509.parse_and_verify_certificates")
+}
+
+var capabilities = sync.OnceValue(func() *ast.Capabilities {
+	// The capabilities of v0 include both syntaxes.
+	allowed := ast.CapabilitiesForThisVersion(ast.CapabilitiesRegoVersion(ast.RegoV0))
+	allowed.Builtins = slices.DeleteFunc(slices.Clone(allowed.Builtins), impure)
+	allowed.AllowNet = []string{}
+	return allowed
+})
+
+func parse(sources []Source) (map[string]*ast.Module, finding.List) {
+	modules := make(map[string]*ast.Module, len(sources))
+	var findings finding.List
+	for _, source := range sources {
+		text, problems := document.Decode(source.File, source.Data)
+		problems = append(problems, checkNesting(source.File, text)...)
+		if findings = append(findings, problems...); problems.HasErrors() {
+			continue
+		}
+		module, err := parseEitherVersion(source.File, string(text))
+		if err != nil {
+			findings = append(findings, compileFindings(source.File, err)...)
+			continue
+		}
+		modules[source.File] = module
+	}
+	return modules, findings
+}
+
+// parseEitherVersion reads Rego v1, or else v0. A file that is neither gets v1's errors.
+func parseEitherVersion(file, text string) (*ast.Module, error) {
+	module, err := ast.ParseModuleWithOpts(file, text, ast.ParserOptions{RegoVersion: ast.RegoV1})
+	if err == nil && module == nil {
+		return nil, errors.New("the file has no package")
+	}
+	// A v0 file that imports the newer keywords parses as v1, and may still call built-ins that v1 dropped.
+	if err == nil && !slices.ContainsFunc(module.Imports, importsFutureKeywords) {
+		return module, nil
+	}
+	if older, olderErr := ast.ParseModuleWithOpts(file, text, ast.ParserOptions{RegoVersion: ast.RegoV0}); olderErr == nil {
+		return older, nil
+	}
+	return module, err
+}
+
+func importsFutureKeywords(imported *ast.Import) bool {
+	return strings.HasPrefix(imported.Path.String(), "future.keywords")
+}
+
+// compileFindings locates OPA's errors. Those that have no place go to the start of file.
+func compileFindings(file string, err error) finding.List {
+	var all ast.Errors
+	var one *ast.Error
+	switch {
+	case errors.As(err, &all):
+	case errors.As(err, &one):
+		all = ast.Errors{one}
+	default:
+		all = ast.Errors{{Message: err.Error()}}
+	}
+	var findings finding.List
+	for _, e := range all {
+		at := finding.StartOf(file)
+		if e.Location != nil && e.Location.File != "" {
+			at = locate(e.Location)
+		}
+		findings = append(findings, compileFinding(e, at))
+	}
+	return findings.Merged()
+}
+
+func compileFinding(e *ast.Error, at finding.Location) finding.Finding {
+	resolution := "Correct the Rego at this line."
+	if name, undefined := strings.CutPrefix(e.Message, "undefined function "); undefined {
+		if builtin := ast.BuiltinMap[name]; builtin != nil && impure(builtin) {
+			return finding.NewError(ruleImpure, at,
+				fmt.Sprintf("%s is switched off: a policy may not depend on the network, the clock, chance or the environment", name),
+				"Commit the facts that the rule needs, as constants in a Rego file.")
+		}
+		var names []string
+		for _, builtin := range capabilities().Builtins {
+			names = append(names, builtin.Name)
+		}
+		resolution = cmp.Or(strings.TrimSpace(finding.DidYouMean(name, names)), "Define the function, or add the file that does.")
+	}
+	message := "the Rego does not compile: " + e.Message
+	if e.Details != nil && e.Code != ast.ParseErr {
+		message += "\n" + strings.Join(e.Details.Lines(), "\n")
+	}
+	return finding.NewError(ruleCompile, at, message, resolution)
+}
+
+func locate(at *ast.Location) finding.Location {
+	return finding.Location{File: at.File, Line: max(at.Row, 1), Column: max(at.Col, 1)}
+}

@@ -1,0 +1,110 @@
+// Package serverconfig adds providers and models to a Llama Stack server's
+// config. It edits the YAML tree, so that everything else keeps its order,
+// comments and spelling: the server reads YAML 1.1, in which spelling is meaning.
+package serverconfig
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/yamlout"
+)
+
+// Config is a server config that is being edited.
+type Config struct {
+	// name is the file's name, which hints at the server's age.
+	name     string
+	document *yaml.Node
+	root     *yaml.Node
+}
+
+// Error is a mistake in a config.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Parse reads the config in a file of that name.
+func Parse(name, text string) (*Config, error) {
+	// This also bounds the depth, and what aliases expand to.
+	documents, findings := document.Parse("config.yaml", []byte(text))
+	if findings.HasErrors() {
+		return nil, &Error{findings[0].Line, findings[0].Message}
+	}
+	decoded, _ := document.Decode(name, []byte(text))
+	var tree yaml.Node
+	if err := yaml.Unmarshal(decoded, &tree); err != nil || len(documents) != 1 || len(tree.Content) != 1 || tree.Content[0].Kind != yaml.MappingNode {
+		return nil, &Error{1, "a server config must be one YAML map"}
+	}
+	c := &Config{name: name, document: expand(&tree)}
+	c.root = c.document.Content[0]
+	return c, c.checkShape()
+}
+
+// checkShape looks at the parts that edits reach.
+func (c *Config) checkShape() error {
+	providers, resources := get(c.root, "providers"), get(c.root, "registered_resources")
+	errs := []error{
+		expect(providers, yaml.MappingNode, "providers must be a map"),
+		expect(get(c.root, "apis"), yaml.SequenceNode, "apis must be a list"),
+		expect(get(c.root, "models"), yaml.SequenceNode, "models must be a list"),
+		expect(resources, yaml.MappingNode, "registered_resources must be a map"),
+		expect(get(resources, "models"), yaml.SequenceNode, "registered_resources.models must be a list"),
+	}
+	for api, list := range fields(providers) {
+		errs = append(errs, expect(list, yaml.SequenceNode, "providers."+api+" must be a list"))
+	}
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+func expect(n *yaml.Node, kind yaml.Kind, message string) error {
+	if n == nil || n.Kind == kind || isNull(n) {
+		return nil
+	}
+	return &Error{n.Line, message}
+}
+
+// Text returns the config as it now is.
+func (c *Config) Text() (string, error) {
+	// The encoder misplaces some comments and misquotes some styles, so its output is read back.
+	for _, tree := range []func(*yaml.Node) *yaml.Node{func(n *yaml.Node) *yaml.Node { return n }, plainest} {
+		var out bytes.Buffer
+		encoder := yaml.NewEncoder(&out)
+		encoder.SetIndent(2)
+		encoder.CompactSeqIndent()
+		var back yaml.Node
+		if encoder.Encode(tree(c.document)) == nil && encoder.Close() == nil && yaml.Unmarshal(out.Bytes(), &back) == nil && same(&back, c.document) {
+			return out.String(), nil
+		}
+	}
+	return "", errors.New("it uses YAML that cannot be written back unchanged")
+}
+
+// field is a key with JSON-like data.
+type field struct {
+	key   string
+	value any
+}
+
+// newMap returns a map with its keys in the order given.
+func newMap(entries ...field) (*yaml.Node, error) {
+	var text []byte
+	for _, f := range entries {
+		text = yamlout.Append(text, map[string]any{f.key: f.value})
+	}
+	var tree yaml.Node
+	if err := yaml.Unmarshal(text, &tree); err != nil {
+		return nil, err
+	}
+	return tree.Content[0], nil
+}
