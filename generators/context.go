@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/internal/core/jsonlike"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/lock"
 )
 
@@ -71,12 +72,12 @@ type Context struct {
 	Delivery   DeliveryTool
 	// Lock is nil when there is no lock file.
 	Lock *lock.File
+	// Cache lasts for one run, and may be nil. Use it through [Cached].
+	Cache Cache
 }
 
-// Ref names an input. Namespace is empty for a cluster-scoped kind.
-type Ref struct {
-	Group, Kind, Namespace, Name string
-}
+// Ref names an input by its Group, Kind, Namespace and Name. Namespace is empty for a cluster-scoped kind.
+type Ref = problem.Ref
 
 // Input is a validated and defaulted input.
 type Input struct {

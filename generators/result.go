@@ -1,11 +1,11 @@
 package generators
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // Result is what a generator makes of one input.
@@ -70,34 +70,24 @@ type Trace struct {
 }
 
 // Problem is a mistake in an input. The pipeline adds the resource's name and
-// turns Path into a file and line.
-type Problem struct {
-	// Rule is a stable "area/name" identifier.
-	Rule string
-	// Warning is set when the output is still usable.
-	Warning bool
-	// Path is the field at fault; a field that is absent resolves to its nearest parent.
-	Path string
-	// Line, counted from 1, narrows Path to a line of the text that the field holds.
-	Line int
-	// In names the input that Path is in, when that is not the generator's own.
-	In *Ref
-	// Message says what failed and why. Lines after the first give detail.
-	Message string
-	// Resolution says how to fix it.
-	Resolution string
-	// Related lists other fields of the same input that take part in the mistake.
-	Related []Related
-}
+// turns its path into a file and line. It has these fields:
+//
+//	Rule       string    // a stable "area/name" identifier
+//	Warning    bool      // set when the output is still usable
+//	Path       string    // the field at fault, or else its nearest parent
+//	Line       int       // a line of the text that the field holds, from 1
+//	In         *Ref      // the input that Path is in, if not the generator's own
+//	Message    string    // what failed and why
+//	Resolution string    // how to fix it
+//	Related    []Related // other fields that take part
+type Problem = problem.Problem
 
-// Related is a second place that a [Problem] involves.
-type Related struct {
-	Path, Note string
-}
+// Related is a second field that a [Problem] involves. It has a Path and a Note.
+type Related = problem.Related
 
 // Failed reports whether any problem is an error.
 func (r *Result) Failed() bool {
-	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return !p.Warning })
+	return problem.List(r.Problems).Refuses()
 }
 
 // Error records a problem that makes the output unusable.

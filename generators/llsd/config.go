@@ -94,7 +94,7 @@ func (b *builder) checkConfig(p *pod, source *configMap, key string) {
 		b.reportMissingKey(source, key)
 		return
 	}
-	facts := inspectConfig(text)
+	facts := b.inspectConfig(text)
 	p.servesTLS = facts.servesTLS
 	for _, problem := range facts.problems {
 		problem.In, problem.Path = &source.ref, path

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/utils/lru"
 
 	"github.com/precast-run/precast/generators"
 )
@@ -29,15 +28,15 @@ type neededVariable struct {
 var (
 	requiredVariable = regexp.MustCompile(`\$\{env\.([A-Z0-9_]+)\}`)
 	yamlError        = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-	// inspected saves parsing one config again for each cluster of a fleet.
-	inspected = lru.New(256)
 )
 
-func inspectConfig(text string) *configFacts {
-	if facts, ok := inspected.Get(text); ok {
-		return facts.(*configFacts)
-	}
+type configText string
+
+func (b *builder) inspectConfig(text string) *configFacts {
+	return generators.Cached(b.ctx, configText(text), func() *configFacts { return factsOf(text) })
+}
+
+func factsOf(text string) *configFacts {
 	facts := &configFacts{}
 	var root yaml.Node
 	switch err := yaml.Unmarshal([]byte(text), &root); {
@@ -52,7 +51,6 @@ func inspectConfig(text string) *configFacts {
 	default:
 		facts.visit(root.Content[0], "")
 	}
-	inspected.Add(text, facts)
 	return facts
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/lru"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/yamlout"
@@ -64,7 +63,7 @@ func (b *builder) mountMergedConfig(p *pod, externals []external, models []wired
 	delete(binary, base.key)
 	data[base.key] = merged.text
 	made := b.addConfigMap(mergedVolume, data, binary, base.input)
-	p.configFile, p.servesTLS = configDir+base.key, inspectConfig(base.Text).servesTLS
+	p.configFile, p.servesTLS = configDir+base.key, b.inspectConfig(base.Text).servesTLS
 	p.restartOn(mergedVolume, made.hash())
 	p.addVolume(configMapVolume(mergedVolume, made.Name), base.input)
 	if plan == nil {
@@ -107,21 +106,19 @@ type mergeResult struct {
 	err      error
 }
 
-// merges saves doing the same merge again for each cluster of a fleet.
-var merges = lru.New(256)
+// mergeKey is a mergeRequest that can be compared.
+type mergeKey struct{ name, text, additions string }
 
-func (r mergeRequest) result() *mergeResult {
+func (r mergeRequest) result(ctx *generators.Context) *mergeResult {
 	additions, err := json.Marshal([]any{r.Models, r.Providers})
-	key := [3]string{r.Name, r.Text, string(additions)}
-	if cached, ok := merges.Get(key); ok {
-		return cached.(*mergeResult)
+	if err != nil {
+		return &mergeResult{err: err}
 	}
-	result := &mergeResult{err: err}
-	if err == nil {
+	return generators.Cached(ctx, mergeKey{r.Name, r.Text, string(additions)}, func() *mergeResult {
+		result := &mergeResult{}
 		result.err = r.apply(result)
-	}
-	merges.Add(key, result)
-	return result
+		return result
+	})
 }
 
 func (r mergeRequest) apply(result *mergeResult) error {
@@ -154,13 +151,13 @@ func (b *builder) merge(base *baseConfig, externals []external, plan *provider.P
 		spec := plan.Specs[i]
 		request.Providers = append(request.Providers,
 			serverconfig.Provider{API: spec.API, ID: e.ProviderID, Type: spec.Type, Module: spec.Module, Config: e.Config})
-		b.checkVariables(inspectConfig(string(yamlout.Marshal(e.Config))), nil, e.path+".config")
+		b.checkVariables(b.inspectConfig(string(yamlout.Marshal(e.Config))), nil, e.path+".config")
 	}
-	result := request.result()
+	result := request.result(b.ctx)
 	if result.err != nil {
 		problem := base.problem
 		problem.Message += " cannot be merged into: " + result.err.Error()
-		if at, located := errors.AsType[*serverconfig.Error](result.err); located && problem.In != nil {
+		if at, located := errors.AsType[*generators.Problem](result.err); located && problem.In != nil {
 			problem.Line = at.Line
 		}
 		b.Problems = append(b.Problems, problem)

@@ -70,7 +70,7 @@ func (b *builder) userBaseConfig(p *pod) *baseConfig {
 	if !found {
 		b.Problems[known].Warning = false // whatever the command reads, there is nothing to merge into
 	}
-	if !found || len(inspectConfig(text).problems) > 0 {
+	if !found || len(b.inspectConfig(text).problems) > 0 {
 		return nil
 	}
 	return &baseConfig{

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/distribution/reference"
-	"k8s.io/utils/lru"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/systems/provider"
 	"github.com/precast-run/precast/lock"
 )
@@ -21,7 +21,7 @@ type external struct {
 }
 
 func (e external) use() provider.Use {
-	return provider.Use{ID: e.ProviderID, Image: e.Image}
+	return provider.Use{ID: e.ProviderID, Image: e.Image, Path: e.path + ".image"}
 }
 
 // externals returns the providers in the order of their sections. It leaves out those that it reports.
@@ -75,59 +75,34 @@ func (b *builder) locked(need generators.ImageNeed) (lock.Image, bool) {
 	return entry, found
 }
 
-// planned saves resolving the same providers again for each cluster of a fleet.
-var planned = lru.New(1024)
-
-type planKey struct {
-	lock   *lock.File
-	inputs string
-}
+// planKey lists the distribution and the providers of an install.
+type planKey string
 
 type planResult struct {
 	plan     *provider.Plan
-	problems []provider.Problem
+	problems problem.List
 }
 
 // planInstall checks the providers against the distribution. The plan is nil unless all of them can be installed.
 func (b *builder) planInstall(externals []external, distribution provider.Distribution) *provider.Plan {
 	var entries []provider.Entry
-	key := planKey{b.ctx.Lock, distribution.Image}
+	key := planKey(distribution.Image)
 	for _, e := range externals {
 		need := generators.ImageNeed{Image: e.Image, Role: generators.ProviderImage, Path: e.path + ".image", ProviderID: e.ProviderID}
 		if entry, ok := b.locked(need); ok {
 			entries = append(entries, provider.Entry{Use: e.use(), Section: e.section, Content: entry.Provider})
-			key.inputs += "\n" + e.ProviderID + " " + e.Image + " " + e.section
+			key += planKey("\n" + e.ProviderID + " " + e.Image + " " + e.path)
 		}
 	}
 	// One provider may bring what another requires, so checking only some would mislead.
 	if len(entries) < len(externals) || len(distribution.Content) == 0 {
 		return nil
 	}
-	cached, ok := planned.Get(key)
-	if !ok {
+	distribution.Path = distributionPath
+	result := generators.Cached(b.ctx, key, func() planResult {
 		plan, problems := provider.Check(entries, distribution)
-		cached = planResult{plan, problems}
-		planned.Add(key, cached)
-	}
-	result := cached.(planResult)
-	for _, problem := range result.problems {
-		b.reportProvider(problem, externals)
-	}
+		return planResult{plan, problems}
+	})
+	b.Problems = append(b.Problems, result.problems...)
 	return result.plan
-}
-
-func (b *builder) reportProvider(p provider.Problem, externals []external) {
-	uses := make([]provider.Use, len(externals))
-	for i, e := range externals {
-		uses[i] = e.use()
-	}
-	problem := generators.Problem{Rule: p.Rule, Warning: p.Warning, Path: distributionPath, Message: p.Message(uses), Resolution: p.Resolution}
-	for n, i := range p.Of {
-		if path := externals[i].path + ".image"; n == 0 {
-			problem.Path = path
-		} else {
-			problem.Related = append(problem.Related, generators.Related{Path: path, Note: "the provider " + externals[i].ProviderID + " is here"})
-		}
-	}
-	b.Problems = append(b.Problems, problem)
 }

@@ -188,16 +188,5 @@ func (d *draft) locate(res placedResource, problem generators.Problem) finding.F
 			node = d.valid[i].node
 		}
 	}
-	value, at := node.Find(problem.Path)
-	if problem.Line > 0 && value != nil && value.Block {
-		at.Line, at.Column = at.Line+problem.Line, 1
-	}
-	f := finding.NewError(problem.Rule, at, subject(res.id)+": "+problem.Message, problem.Resolution)
-	if problem.Warning {
-		f.Severity = finding.Warning
-	}
-	for _, related := range problem.Related {
-		f.Related = append(f.Related, finding.Related{Location: node.Locate(related.Path), Note: related.Note})
-	}
-	return f
+	return problem.Place(subject(res.id), node)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/manifest"
+	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/project"
@@ -204,6 +205,7 @@ func (l *loader) prepare() {
 		*res = *l.newResource(res.node)
 	}
 	l.template = generators.Context{Fleet: p.Fleet, Distributions: p.Distributions, AgentImage: p.Agent.Image, Lock: p.Lock}
+	l.template.Cache = memo.New[any, any](1024)
 	if p.Delivery != nil {
 		l.template.Delivery = p.Delivery.Tool
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/image/imagefs"
 	"github.com/precast-run/precast/internal/image/imagesource"
 	"github.com/precast-run/precast/internal/image/inspect"
@@ -35,18 +36,18 @@ func (r *run) read(ctx context.Context, j job) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	use := provider.Use{ID: j.at.providerID, Image: j.image}
-	for _, problem := range problems {
-		r.result.Findings = append(r.result.Findings, problem.Finding([]provider.Use{use}, j.at.Location))
+	for _, p := range problems {
+		p = provider.About(p, use)
+		r.result.Findings = append(r.result.Findings, p.At(j.at.Location))
 	}
 	if err != nil {
-		problem := provider.Problem{Rule: "lock/unreadable-image", Headline: "cannot read the image " + j.image, Cause: err.Error()}
+		resolution, environmental := imagesource.Advise(err)
+		p := problem.Problem{Rule: "lock/unreadable-image", Message: provider.Describe("cannot read the image "+j.image, err.Error()), Resolution: resolution}
 		if use.ID != "" {
-			problem.Of = []int{0}
+			p = provider.About(p, use)
 		}
-		var environmental bool
-		problem.Resolution, environmental = imagesource.Advise(err)
 		r.result.Environmental = r.result.Environmental || environmental
-		r.result.Findings = append(r.result.Findings, problem.Finding([]provider.Use{use}, j.at.Location))
+		r.result.Findings = append(r.result.Findings, p.At(j.at.Location))
 	}
 	if err != nil || len(problems) > 0 {
 		return
@@ -69,7 +70,7 @@ func (r *run) say(format string, args ...any) {
 }
 
 // fill reads into the job's entry, and returns where the image was found.
-func (r *run) fill(ctx context.Context, j *job) (from string, problems []provider.Problem, err error) {
+func (r *run) fill(ctx context.Context, j *job) (from string, problems problem.List, err error) {
 	image, err := r.Finder.Find(ctx, j.reference, j.mirrored...)
 	if err != nil {
 		return "", nil, err

@@ -1,4 +1,5 @@
-// Package memo remembers the results of pure functions, in bounded memory.
+// Package memo remembers the results of pure functions, in bounded memory. It
+// is precast's one way to cache. A cache belongs to a run, and is never global.
 package memo
 
 import (
@@ -7,8 +8,13 @@ import (
 	"k8s.io/utils/lru"
 )
 
+// DefaultSize suits a fleet: what many clusters share is used often, and so stays.
+const DefaultSize = 8192
+
 // Cache holds the results that were used last. It is safe for concurrent use.
 type Cache[K comparable, V any] struct {
+	// adding keeps two callers from each adding a result for one key.
+	adding  *sync.Mutex
 	results *lru.Cache
 }
 
@@ -19,18 +25,48 @@ type result[V any] struct {
 
 // New returns a cache of at most size results.
 func New[K comparable, V any](size int) Cache[K, V] {
-	return Cache[K, V]{lru.New(size)}
+	return Cache[K, V]{adding: &sync.Mutex{}, results: lru.New(size)}
 }
 
 // Get returns the result for key, and calls compute if there is none. Callers
 // that ask in the meantime wait for that call. They share the value, and must not change it.
 func (c Cache[K, V]) Get(key K, compute func() V) V {
-	entry, known := c.results.Get(key)
-	if !known {
-		entry = &result[V]{}
-		c.results.Add(key, entry)
-	}
-	r := entry.(*result[V])
+	r := c.resultOf(key)
 	r.once.Do(func() { r.value = compute() })
 	return r.value
+}
+
+func (c Cache[K, V]) resultOf(key K) *result[V] {
+	c.adding.Lock()
+	defer c.adding.Unlock()
+	if known, ok := c.results.Get(key); ok {
+		return known.(*result[V])
+	}
+	r := &result[V]{}
+	c.results.Add(key, r)
+	return r
+}
+
+// Pairs is a [Cache] for a function with two results.
+type Pairs[K comparable, A, B any] struct {
+	cache Cache[K, pair[A, B]]
+}
+
+type pair[A, B any] struct {
+	first  A
+	second B
+}
+
+// NewPairs returns a cache of at most size pairs of results.
+func NewPairs[K comparable, A, B any](size int) Pairs[K, A, B] {
+	return Pairs[K, A, B]{New[K, pair[A, B]](size)}
+}
+
+// Get is [Cache.Get] for two results.
+func (p Pairs[K, A, B]) Get(key K, compute func() (A, B)) (A, B) {
+	results := p.cache.Get(key, func() pair[A, B] {
+		first, second := compute()
+		return pair[A, B]{first, second}
+	})
+	return results.first, results.second
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/image/imagefs"
 	"github.com/precast-run/precast/internal/image/imagesource"
 	"github.com/precast-run/precast/internal/systems/provider"
@@ -19,7 +20,7 @@ import (
 
 // Provider reads a provider's image. Problems are what is wrong with the
 // image whatever it is used with, and an error means that it could not be read.
-func Provider(ctx context.Context, reader *imagefs.Reader, variants []imagesource.Variant) ([]lock.Provider, []provider.Problem, error) {
+func Provider(ctx context.Context, reader *imagefs.Reader, variants []imagesource.Variant) ([]lock.Provider, problem.List, error) {
 	views, err := open(ctx, reader, variants)
 	if err != nil {
 		return nil, nil, err
@@ -38,13 +39,13 @@ func Provider(ctx context.Context, reader *imagefs.Reader, variants []imagesourc
 
 type providerReader struct {
 	view
-	problems []provider.Problem
+	problems problem.List
 }
 
-func (p *providerReader) report(problem provider.Problem) {
-	if !slices.ContainsFunc(p.problems, func(other provider.Problem) bool { return other.Cause == problem.Cause }) {
-		problem.Of = []int{0}
-		p.problems = append(p.problems, problem)
+// report drops what another platform has already shown.
+func (p *providerReader) report(found problem.Problem) {
+	if !slices.ContainsFunc(p.problems, func(other problem.Problem) bool { return other.Message == found.Message }) {
+		p.problems = append(p.problems, found)
 	}
 }
 
@@ -59,14 +60,14 @@ func (p *providerReader) read(ctx context.Context) (content lock.Provider, err e
 	}
 	data, err := p.ReadFile(ctx, provider.SpecPath, maxTextSize)
 	if !p.IsFile(provider.SpecPath) || errors.As(err, new(*imagefs.TooLargeError)) {
-		problem := provider.Problem{
-			Rule: provider.RuleMetadata, Headline: "the provider's metadata is invalid", Cause: err.Error(),
+		message := provider.Describe("the provider's metadata is missing", "the image has no file "+provider.SpecPath)
+		if p.IsFile(provider.SpecPath) {
+			message = provider.Describe("the provider's metadata is invalid", err.Error())
+		}
+		p.report(problem.Problem{
+			Rule: provider.RuleMetadata, Message: message,
 			Resolution: "Use a provider's image. `precast provider build` makes one from the metadata and wheels.",
-		}
-		if !p.IsFile(provider.SpecPath) {
-			problem.Headline, problem.Cause = "the provider's metadata is missing", "the image has no file "+provider.SpecPath
-		}
-		p.report(problem)
+		})
 		return content, nil
 	} else if err != nil {
 		return content, err
@@ -82,7 +83,7 @@ func (p *providerReader) read(ctx context.Context) (content lock.Provider, err e
 	for _, f := range findings {
 		// A corrupt wheel has been reported, and is not also missing.
 		if sound || f.Rule != provider.RuleMissingWheel {
-			p.report(provider.InImage(f, 0))
+			p.report(provider.InImage(f))
 		}
 	}
 	return content, nil
@@ -124,9 +125,10 @@ func (p *providerReader) wheels(ctx context.Context) (wheels []*wheel.Wheel, sou
 		}
 		if err != nil {
 			sound = false
-			p.report(provider.Problem{
-				Rule: provider.RuleCorruptWheel, Headline: "a wheel of the provider cannot be installed",
-				Cause: fmt.Sprintf("%s: %v", name, err), Resolution: "Build or download the wheel again, and rebuild the image.",
+			p.report(problem.Problem{
+				Rule:       provider.RuleCorruptWheel,
+				Message:    provider.Describe("a wheel of the provider cannot be installed", fmt.Sprintf("%s: %v", name, err)),
+				Resolution: "Build or download the wheel again, and rebuild the image.",
 			})
 			continue
 		}
@@ -137,18 +139,18 @@ func (p *providerReader) wheels(ctx context.Context) (wheels []*wheel.Wheel, sou
 
 // checkCopyable finds what would make the provider's init container fail.
 func (p *providerReader) checkCopyable() {
-	problem := provider.Problem{Rule: provider.RuleImage, Headline: "the provider's init container could not copy its files"}
+	report := func(cause, resolution string) {
+		message := provider.Describe("the provider's init container could not copy its files", cause)
+		p.report(problem.Problem{Rule: provider.RuleImage, Message: message, Resolution: resolution})
+	}
 	if p.lookPath(provider.CopyProgram) == "" {
-		problem.Cause = "the image has no " + provider.CopyProgram + " on its PATH"
-		problem.Resolution = "Rebuild it on a base that has one, such as busybox. It needs no shell and no Python."
-		p.report(problem)
+		report("the image has no "+provider.CopyProgram+" on its PATH", "Rebuild it on a base that has one, such as busybox. It needs no shell and no Python.")
 	}
 	if p.Stat(provider.Root) == nil {
 		return
 	}
-	if problem.Cause = p.unreadable(provider.Root, map[string]bool{}); problem.Cause != "" {
-		problem.Resolution = "Rebuild the image with only files and folders under " + provider.Root + " that any user may read."
-		p.report(problem)
+	if cause := p.unreadable(provider.Root, map[string]bool{}); cause != "" {
+		report(cause, "Rebuild the image with only files and folders under "+provider.Root+" that any user may read.")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/image/imagesource"
 	"github.com/precast-run/precast/internal/image/inspect"
 	"github.com/precast-run/precast/internal/systems/provider"
@@ -22,19 +23,21 @@ type Named struct {
 // Platforms may limit what is read, and scratch is a folder for temporary files.
 func Check(ctx context.Context, images []Named, distribution *Named, platforms []string, scratch string) (*provider.Plan, finding.List, error) {
 	var findings finding.List
-	entries, uses := make([]provider.Entry, len(images)), make([]provider.Use, len(images))
+	entries := make([]provider.Entry, len(images))
 	for i, image := range images {
-		uses[i] = provider.Use{Image: image.Name}
+		// With no input that names the images, each stands for its own place.
+		entries[i].Use = provider.Use{Image: image.Name, Path: image.Name}
 		variants, err := image.Variants(platforms)
-		var problems []provider.Problem
-		if entries[i].Use = uses[i]; err == nil {
+		var problems problem.List
+		if err == nil {
 			entries[i].Content, problems, err = inspect.Provider(ctx, inspect.NewReader(scratch), variants)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("reading %s: %w", image.Name, err)
 		}
-		for _, problem := range problems {
-			findings = append(findings, problem.Finding(uses[i:], finding.StartOf(image.Name)))
+		for _, p := range problems {
+			p = provider.About(p, entries[i].Use)
+			findings = append(findings, p.At(finding.StartOf(p.Path)))
 		}
 	}
 	if len(findings) > 0 {
@@ -42,8 +45,9 @@ func Check(ctx context.Context, images []Named, distribution *Named, platforms [
 	}
 	var server provider.Distribution
 	if distribution != nil {
+		server = provider.Distribution{Image: distribution.Name, Path: distribution.Name}
 		variants, err := distribution.Variants(platforms)
-		if server.Image = distribution.Name; err == nil {
+		if err == nil {
 			server.Content, err = inspect.Distribution(ctx, inspect.NewReader(scratch), variants)
 		}
 		if err != nil {
@@ -51,12 +55,8 @@ func Check(ctx context.Context, images []Named, distribution *Named, platforms [
 		}
 	}
 	plan, problems := provider.Check(entries, server)
-	for _, problem := range problems {
-		at := server.Image
-		if len(problem.Of) > 0 {
-			at = images[problem.Of[0]].Name
-		}
-		findings = append(findings, problem.Finding(uses, finding.StartOf(at)))
+	for _, p := range problems {
+		findings = append(findings, p.At(finding.StartOf(p.Path)))
 	}
 	return plan, findings, nil
 }

@@ -20,7 +20,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/vap"
 )
 
@@ -40,6 +40,7 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 	current, old, problems := c.present(ctx, call)
 	if result.Problems = problems; problems.Refuses() {
 		result.Verdict = Invalid
+		result.InvalidOld = call.invalidOld
 		return result, nil
 	}
 	result.Problems = append(result.Problems, c.assumedNamespace(call, candidates)...)

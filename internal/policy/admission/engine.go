@@ -4,14 +4,14 @@ package admission
 
 import (
 	"fmt"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 	"github.com/precast-run/precast/internal/policy/admission/vap"
 )
 
@@ -21,29 +21,35 @@ const DefaultKubernetes = "1.34"
 // Engine holds what clusters can share, so that equal policies and definitions
 // are compiled once. It is safe for concurrent use.
 type Engine struct {
-	policies    memo[*vap.Policy]
-	bindings    memo[*vap.Binding]
-	definitions memo[*custom.Definition]
-	// held is the params as policies see them.
-	held       memo[map[string]any]
-	namespaces memo[*corev1.Namespace]
+	policies    resultCache[*vap.Policy]
+	bindings    resultCache[*vap.Binding]
+	definitions resultCache[*custom.Definition]
+	// params holds parameter objects as policies see them.
+	params     resultCache[map[string]any]
+	namespaces resultCache[*corev1.Namespace]
 }
 
 // NewEngine returns an engine that has compiled nothing yet.
 func NewEngine() *Engine {
-	return &Engine{}
+	return &Engine{
+		policies:    newCache[*vap.Policy](),
+		bindings:    newCache[*vap.Binding](),
+		definitions: newCache[*custom.Definition](),
+		params:      newCache[map[string]any](),
+		namespaces:  newCache[*corev1.Namespace](),
+	}
 }
 
 func (e *Engine) policy(o *object.Object, minor int) (*vap.Policy, problem.List) {
-	return e.policies.get(memoKey{content: o.Digest(), minor: minor}, func() (*vap.Policy, problem.List) { return vap.Compile(o.Content, minor) })
+	return e.policies.Get(memoKey{content: o.Digest(), minor: minor}, func() (*vap.Policy, problem.List) { return vap.Compile(o.Content, minor) })
 }
 
 func (e *Engine) binding(o *object.Object) (*vap.Binding, problem.List) {
-	return e.bindings.get(memoKey{content: o.Digest()}, func() (*vap.Binding, problem.List) { return vap.ParseBinding(o.Content) })
+	return e.bindings.Get(memoKey{content: o.Digest()}, func() (*vap.Binding, problem.List) { return vap.ParseBinding(o.Content) })
 }
 
 func (e *Engine) definition(o *object.Object) (*custom.Definition, problem.List) {
-	return e.definitions.get(memoKey{content: o.Digest()}, func() (*custom.Definition, problem.List) { return custom.Compile(o.Content) })
+	return e.definitions.Get(memoKey{content: o.Digest()}, func() (*custom.Definition, problem.List) { return custom.Compile(o.Content) })
 }
 
 type memoKey struct {
@@ -53,17 +59,10 @@ type memoKey struct {
 	name string
 }
 
-// memo computes each value once, however many goroutines ask at the same time.
-type memo[T any] struct {
-	entries sync.Map
-}
+type resultCache[T any] = memo.Pairs[memoKey, T, problem.List]
 
-func (m *memo[T]) get(key memoKey, compute func() (T, problem.List)) (T, problem.List) {
-	entry, ok := m.entries.Load(key)
-	if !ok {
-		entry, _ = m.entries.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	return entry.(func() (T, problem.List))()
+func newCache[T any]() resultCache[T] {
+	return memo.NewPairs[memoKey, T, problem.List](memo.DefaultSize)
 }
 
 // CheckKubernetes returns an error unless text is a version such as "1.34".

@@ -8,7 +8,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // Finding reports the error at an object of the kind.
@@ -87,7 +87,7 @@ func (c *Cluster) checkHeld(ctx context.Context, o *object.Object) problem.List 
 	}
 	// No version has this name, so the entry is apart from those of params.
 	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: "as created"}
-	_, problems := c.engine.held.get(key, func() (map[string]any, problem.List) {
+	_, problems := c.engine.params.Get(key, func() (map[string]any, problem.List) {
 		problems, _ := c.Check(ctx, o)
 		return nil, problems
 	})

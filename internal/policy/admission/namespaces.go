@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/strict"
 	"github.com/precast-run/precast/internal/policy/admission/vap"
 )
@@ -41,7 +41,7 @@ func (c *Cluster) namespace(call *call) (*corev1.Namespace, error) {
 	if o != nil {
 		key.content = o.Digest()
 	}
-	namespace, problems := c.engine.namespaces.get(key, func() (*corev1.Namespace, problem.List) {
+	namespace, problems := c.engine.namespaces.Get(key, func() (*corev1.Namespace, problem.List) {
 		if o == nil {
 			o = object.New(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": key.name}}, nil)
 		}

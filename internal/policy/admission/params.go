@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // findParams gives a policy the objects of its paramKind, and reports whether the cluster serves that.
@@ -37,7 +37,7 @@ func (c *Cluster) findParams(p *boundPolicy) bool {
 // held presents a param. It returns nil for one that no server would hold.
 func (c *Cluster) held(r *resource, o *object.Object) map[string]any {
 	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: r.gvk.Version}
-	content, _ := c.engine.held.get(key, func() (map[string]any, problem.List) { return c.storedAs(r, o) })
+	content, _ := c.engine.params.Get(key, func() (map[string]any, problem.List) { return c.storedAs(r, o) })
 	return content
 }
 

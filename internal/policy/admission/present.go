@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/builtin"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 	"github.com/precast-run/precast/internal/policy/admission/strict"
 )
 
@@ -166,9 +166,10 @@ func (c *Cluster) blameOld(call *call, problems problem.List) problem.List {
 	}
 	var blamed problem.List
 	for _, p := range problems {
-		p.Message, p.Old = "in the old object, "+p.Message, true
+		p.Message = "in the old object, " + p.Message
 		blamed = append(blamed, p)
 	}
+	call.invalidOld = true
 	return blamed
 }
 

@@ -13,9 +13,9 @@ import (
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/builtin"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 )
 
 // resource is one version of a kind, as a cluster knows it.

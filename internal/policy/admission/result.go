@@ -5,7 +5,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // Verdict is a server's answer to a request.
@@ -33,21 +33,18 @@ type Result struct {
 	AuditAnnotations map[string]string
 	// Problems say why the object is invalid, and may hold warnings under any verdict.
 	Problems problem.List
+	// InvalidOld is set when the problems lie in the old object.
+	InvalidOld bool
 	// Checks are the validations that ran to a result.
 	Checks []Check
 }
 
 // Findings places the result's problems in the inputs behind the request.
 func (r *Result) Findings(request Request) finding.List {
-	var findings finding.List
-	for i, p := range r.Problems {
-		o := request.Subject()
-		if p.Old {
-			o = request.Old
-		}
-		findings = append(findings, r.Problems[i:i+1].Findings(o)...)
+	if r.InvalidOld {
+		return r.Problems.Findings(request.Old)
 	}
-	return findings
+	return r.Problems.Findings(request.Subject())
 }
 
 // Failure is a policy's objection to a request.

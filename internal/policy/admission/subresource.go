@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/builtin"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 	"github.com/precast-run/precast/internal/policy/admission/strict"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 	"github.com/precast-run/precast/internal/policy/admission/strict"
 	"github.com/precast-run/precast/internal/policy/kubecheck"
 )
@@ -135,7 +135,7 @@ func (s *server) ask(ctx context.Context, request admission.Request) admitted {
 		// What was wrong with an object is no reason to keep it.
 		return answer
 	}
-	if slices.ContainsFunc(result.Problems, func(p problem.Problem) bool { return p.Old }) {
+	if result.InvalidOld {
 		// No server stored the invalid old object, so its correction creates it.
 		request.Old = nil
 		return s.ask(ctx, request)

@@ -18,8 +18,8 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 	"github.com/precast-run/precast/internal/policy/guardrail"
 	"github.com/precast-run/precast/internal/policy/rego"
 )

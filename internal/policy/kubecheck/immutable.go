@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // RuleImmutable is the rule of a change that only a delete and a create can make.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/pod-security-admission/policy"
 
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 const rulePodSecurity = "kubernetes/pod-security"

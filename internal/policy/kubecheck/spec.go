@@ -16,7 +16,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 const ruleInvalidSpec = "kubernetes/invalid-spec"

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/systems/pyresolve"
 	"github.com/precast-run/precast/internal/systems/python"
 	"github.com/precast-run/precast/lock"
@@ -21,7 +22,9 @@ type Entry struct {
 
 // Distribution is the server's image. With no Content, providers are checked as far as they can be alone.
 type Distribution struct {
-	Image   string
+	Image string
+	// Path is where a problem with the image itself points.
+	Path    string
 	Content []lock.Distribution
 }
 
@@ -37,11 +40,11 @@ type Plan struct {
 }
 
 // Check makes the plan for installing providers into a distribution. The plan is nil if a problem is an error.
-func Check(entries []Entry, distribution Distribution) (*Plan, []Problem) {
+func Check(entries []Entry, distribution Distribution) (*Plan, problem.List) {
 	c := &checker{entries: entries, distribution: distribution}
 	plan := &Plan{Specs: make([]Spec, len(entries)), Packages: make([]string, len(entries)), Pins: map[string][]string{}}
 	c.checkDistribution()
-	usable := !Failed(c.problems)
+	usable := !c.problems.Refuses()
 	for i := range entries {
 		plan.Specs[i] = c.checkSpec(i)
 	}
@@ -54,7 +57,7 @@ func Check(entries []Entry, distribution Distribution) (*Plan, []Problem) {
 			c.install(platform, plan)
 		}
 	}
-	if Failed(c.problems) {
+	if c.problems.Refuses() {
 		return nil, c.problems
 	}
 	return plan, c.problems
@@ -64,12 +67,18 @@ type checker struct {
 	entries      []Entry
 	distribution Distribution
 	specs        []Spec
-	problems     []Problem
+	problems     problem.List
 }
 
-// report drops what another platform has already shown.
-func (c *checker) report(p Problem) {
-	if !slices.ContainsFunc(c.problems, func(q Problem) bool { return q.Cause == p.Cause && slices.Equal(q.Of, p.Of) }) {
+// report takes the indexes of the entries at fault, or none if the distribution is. It drops what another platform has already shown.
+func (c *checker) report(p problem.Problem, entries ...int) {
+	uses := make([]Use, len(entries))
+	for i, entry := range entries {
+		uses[i] = c.entries[entry].Use
+	}
+	p.Path = c.distribution.Path
+	p = About(p, uses...)
+	if !slices.ContainsFunc(c.problems, func(other problem.Problem) bool { return other.Message == p.Message }) {
 		c.problems = append(c.problems, p)
 	}
 }
@@ -77,25 +86,28 @@ func (c *checker) report(p Problem) {
 func (c *checker) checkDistribution() {
 	const firstWithModules, firstPipWithReport = "0.2.16", "22.2"
 	for _, d := range c.distribution.Content {
-		p := Problem{Rule: "provider/distribution", Headline: "the distribution cannot take external providers"}
+		p := problem.Problem{Rule: "provider/distribution"}
+		headline, cause := "the distribution cannot take external providers", ""
 		server, version := Server(&d)
 		switch pip, hasPip := d.Packages["pip"]; {
 		case d.Python == nil || server == "":
-			p.Cause, p.Resolution = "has no Python on its PATH with llama-stack or ogx installed", "Use the image of a Llama Stack server."
+			cause = "has no Python on its PATH with llama-stack or ogx installed"
+			p.Resolution = "Use the image of a Llama Stack server."
 		case !AtLeast(version, firstWithModules):
-			p.Cause = fmt.Sprintf("has %s %s, and the server loads providers from modules since %s", server, version, firstWithModules)
+			cause = fmt.Sprintf("has %s %s, and the server loads providers from modules since %s", server, version, firstWithModules)
 			p.Resolution = "Use a newer distribution."
 		case !hasPip:
-			p.Warning, p.Headline = true, "the distribution has no pip"
-			p.Cause = "lists no pip, so the init container " + InstallContainer + " relies on the copy in Python's ensurepip"
+			p.Warning = true
+			headline = "the distribution has no pip"
+			cause = "lists no pip, so the init container " + InstallContainer + " relies on the copy in Python's ensurepip"
 			p.Resolution = "Add pip to the image, unless `python -m ensurepip --version` works there."
 		case !AtLeast(pip, firstPipWithReport):
-			p.Cause = fmt.Sprintf("has pip %s, and the init container %s needs %s or later", pip, InstallContainer, firstPipWithReport)
+			cause = fmt.Sprintf("has pip %s, and the init container %s needs %s or later", pip, InstallContainer, firstPipWithReport)
 			p.Resolution = "Upgrade pip in the image."
 		default:
 			continue
 		}
-		p.Cause = "the image " + c.distribution.Image + " " + p.Cause
+		p.Message = Describe(headline, "the image "+c.distribution.Image+" "+cause)
 		c.report(p)
 	}
 }
@@ -106,7 +118,7 @@ func (c *checker) checkSpec(i int) Spec {
 	for n, content := range c.entries[i].Content {
 		other, findings := ParseSpec(SpecPath, content.Spec, content.Wheels)
 		for _, f := range findings {
-			c.report(InImage(f, i))
+			c.report(InImage(f), i)
 		}
 		if findings.HasErrors() {
 			return Spec{}
@@ -114,11 +126,12 @@ func (c *checker) checkSpec(i int) Spec {
 		if n == 0 {
 			spec = other
 		} else if other.Module != spec.Module || other.Type != spec.Type || other.API != spec.API {
-			c.report(Problem{
-				Rule: RuleMetadata, Of: []int{i}, Headline: "the provider's metadata differs between platforms",
-				Cause:      fmt.Sprintf("%s has another packageName, providerType or api on %s", SpecName, strings.Join(content.Platforms, ", ")),
+			c.report(problem.Problem{
+				Rule: RuleMetadata,
+				Message: Describe("the provider's metadata differs between platforms",
+					fmt.Sprintf("%s has another packageName, providerType or api on %s", SpecName, strings.Join(content.Platforms, ", "))),
 				Resolution: "Rebuild the image with the same values for every platform: one server config serves them all.",
-			})
+			}, i)
 		}
 	}
 	c.checkAPI(i, spec)
@@ -128,20 +141,22 @@ func (c *checker) checkSpec(i int) Spec {
 func (c *checker) checkAPI(i int, spec Spec) {
 	api, _ := findAPI(spec.API)
 	if section := c.entries[i].Section; section != "" && section != api.Section {
-		c.report(Problem{
-			Rule: "provider/wrong-section", Of: []int{i}, Headline: "the provider's API does not match its section",
-			Cause:      fmt.Sprintf("it declares api=%s in %s, but is placed under externalProviders.%s", spec.API, SpecName, section),
+		c.report(problem.Problem{
+			Rule: "provider/wrong-section",
+			Message: Describe("the provider's API does not match its section",
+				fmt.Sprintf("it declares api=%s in %s, but is placed under externalProviders.%s", spec.API, SpecName, section)),
 			Resolution: fmt.Sprintf("Move the provider to externalProviders.%s.", api.Section),
-		})
+		}, i)
 	}
 	for _, d := range c.distribution.Content {
 		server, version := Server(&d)
 		if server != "" && (api.Since != "" && !AtLeast(version, api.Since) || api.Until != "" && AtLeast(version, api.Until)) {
-			c.report(Problem{
-				Rule: "provider/unknown-api", Of: []int{i}, Headline: "the server does not have the provider's API",
-				Cause:      fmt.Sprintf("the image %s has %s %s, which has no %s API", c.distribution.Image, server, version, api.Name),
+			c.report(problem.Problem{
+				Rule: "provider/unknown-api",
+				Message: Describe("the server does not have the provider's API",
+					fmt.Sprintf("the image %s has %s %s, which has no %s API", c.distribution.Image, server, version, api.Name)),
 				Resolution: "Use a provider and a distribution that were made for the same version of the server.",
-			})
+			}, i)
 		}
 	}
 }
@@ -151,11 +166,12 @@ func (c *checker) checkTypes(specs []Spec) {
 	for j, b := range specs {
 		for i, a := range specs[:j] {
 			if a.API == b.API && a.Type == b.Type && a.Module != b.Module {
-				c.report(Problem{
-					Rule: "provider/duplicate-type", Of: []int{j, i}, Headline: "two providers have the type " + a.Type,
-					Cause:      fmt.Sprintf("the server would load only one of the modules %s and %s, and use it for both", a.Module, b.Module),
+				c.report(problem.Problem{
+					Rule: "provider/duplicate-type",
+					Message: Describe("two providers have the type "+a.Type,
+						fmt.Sprintf("the server would load only one of the modules %s and %s, and use it for both", a.Module, b.Module)),
 					Resolution: "Remove one of them, or rebuild it with a providerType of its own.",
-				})
+				}, j, i)
 			}
 		}
 	}
@@ -181,12 +197,13 @@ func (c *checker) commonPlatforms() (platforms, restricted []string) {
 		before := slices.Sorted(maps.Values(byArchitecture))
 		maps.DeleteFunc(byArchitecture, func(_, platform string) bool { return entry.on(platform) == nil })
 		if len(byArchitecture) == 0 {
-			c.report(Problem{
-				Rule: rulePlatform, Of: []int{i}, Headline: "the provider's image is for the wrong architecture",
-				Cause: fmt.Sprintf("it is built for %s, and the rest of the pod, with the image %s, runs on %s",
-					strings.Join(entry.platforms(), ", "), c.distribution.Image, strings.Join(before, ", ")),
+			c.report(problem.Problem{
+				Rule: rulePlatform,
+				Message: Describe("the provider's image is for the wrong architecture",
+					fmt.Sprintf("it is built for %s, and the rest of the pod, with the image %s, runs on %s",
+						strings.Join(entry.platforms(), ", "), c.distribution.Image, strings.Join(before, ", "))),
 				Resolution: "Rebuild the provider for one of the pod's platforms.",
-			})
+			}, i)
 			return nil, nil
 		}
 	}
@@ -239,7 +256,7 @@ func (c *checker) install(platform string, plan *Plan) {
 	for _, failure := range failures {
 		// Whichever distribution it will be, it has the server.
 		if request.Installed != nil || failure.Reason != pyresolve.Unsatisfied || !slices.Contains(ServerPackages, failure.Package) {
-			c.report(c.explain(failure, request))
+			c.reportFailure(failure, request)
 		}
 	}
 	c.checkFiles(wheels, failures, request)

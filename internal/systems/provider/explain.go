@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/systems/pyresolve"
 )
 
@@ -14,40 +15,45 @@ const (
 	ruleShadow   = "provider/shadows-server"
 )
 
-// explain words a failure of the resolver.
-func (c *checker) explain(failure pyresolve.Failure, request pyresolve.Request) Problem {
-	var p Problem
+// reportFailure words a failure of the resolver.
+func (c *checker) reportFailure(failure pyresolve.Failure, request pyresolve.Request) {
+	var p problem.Problem
+	var owners []int
 	var causes []string
 	for _, demand := range failure.Demands {
-		if demand.Owner != pyresolve.NoOwner && !slices.Contains(p.Of, demand.Owner) {
-			p.Of = append(p.Of, demand.Owner)
+		if demand.Owner != pyresolve.NoOwner && !slices.Contains(owners, demand.Owner) {
+			owners = append(owners, demand.Owner)
 		}
 		causes = append(causes, c.demandLine(demand))
 	}
 	switch failure.Reason {
 	case pyresolve.Conflict:
-		p.Rule, p.Headline = ruleConflict, "cannot install the providers' packages: their requirements on "+failure.Package+" conflict"
+		p.Rule = ruleConflict
+		p.Message = "cannot install the providers' packages: their requirements on " + failure.Package + " conflict"
 		p.Resolution = "Update the provider images to use compatible versions of " + failure.Package + ": one server imports only one."
 		causes = append(causes, "available: "+c.available(failure.Package, request))
 	case pyresolve.DirectURL:
-		p.Rule, p.Headline = "provider/direct-url", "the provider requires "+failure.Package+" by a direct URL, and the pod installs offline"
+		p.Rule = "provider/direct-url"
+		p.Message = "the provider requires " + failure.Package + " by a direct URL, and the pod installs offline"
 		p.Resolution = "Require the package by name and version, add its wheel to " + PackagesDir + ", and rebuild the image."
 	case pyresolve.Shadow:
-		p.Rule, p.Headline = ruleShadow, "the provider would shadow the server's own package "+failure.Package
+		p.Rule = ruleShadow
+		p.Message = "the provider would shadow the server's own package " + failure.Package
 		p.Resolution = "Use a provider that accepts the distribution's version of " + failure.Package + ", and leave that wheel out of its image."
 		p.Warning = request.Installed == nil && failure.Demands[0].By != ""
 		causes = append(causes, "available: "+c.available(failure.Package, request))
 	case pyresolve.TooComplex:
-		p.Rule, p.Headline = ruleConflict, "the providers' requirements allow too many combinations to try"
+		p.Rule = ruleConflict
+		p.Message = "the providers' requirements allow too many combinations to try"
 		p.Resolution = "Ship one version of each package in the provider images."
 	case pyresolve.Unsatisfied:
 		causes = append(causes, c.explainUnsatisfied(&p, failure.Demands[0], request)...)
 	}
-	p.Cause = strings.Join(causes, "\n")
-	return p
+	p.Message = Describe(p.Message, strings.Join(causes, "\n"))
+	c.report(p, owners...)
 }
 
-func (c *checker) explainUnsatisfied(p *Problem, demand *pyresolve.Demand, request pyresolve.Request) (causes []string) {
+func (c *checker) explainUnsatisfied(p *problem.Problem, demand *pyresolve.Demand, request pyresolve.Request) (causes []string) {
 	for _, offer := range request.Offers {
 		if offer.Name == demand.Name && demand.Specifier.Allows(offer.Version) {
 			if err := request.Environment.CheckWheel(offer.File, offer.RequiresPython); err != nil {
@@ -56,17 +62,20 @@ func (c *checker) explainUnsatisfied(p *Problem, demand *pyresolve.Demand, reque
 		}
 	}
 	if len(causes) > 0 {
-		p.Rule, p.Headline = rulePlatform, "the wheel of "+demand.Name+" is for the wrong architecture or Python"
+		p.Rule = rulePlatform
+		p.Message = "the wheel of " + demand.Name + " is for the wrong architecture or Python"
 		p.Resolution = fmt.Sprintf("Rebuild the provider with wheels for %s.", request.Environment)
 		return causes
 	}
-	p.Rule, p.Headline = "provider/missing-dependency", "no wheel and no package of the distribution satisfies "+demand.String()
+	p.Rule = "provider/missing-dependency"
+	p.Message = "no wheel and no package of the distribution satisfies " + demand.String()
 	p.Resolution = "Add a wheel of it to " + PackagesDir + " and rebuild the image, or use a distribution that has it."
 	if slices.Contains(ServerPackages, demand.Name) {
 		p.Resolution = "Use a provider and a distribution that were made for the same version of the server."
 	}
 	if request.Installed == nil {
-		p.Warning, p.Headline = true, "the provider relies on the distribution for "+demand.String()
+		p.Warning = true
+		p.Message = "the provider relies on the distribution for " + demand.String()
 		p.Resolution = "Check the image against a distribution with --distribution."
 	}
 	return []string{"available: " + c.available(demand.Name, request)}

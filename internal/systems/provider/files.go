@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/systems/pyresolve"
 	"github.com/precast-run/precast/internal/systems/python"
 )
@@ -23,21 +24,23 @@ func (c *checker) checkFiles(chosen []pyresolve.Offer, failures []pyresolve.Fail
 		}
 		c.checkTwins(wheel, request)
 		for _, file := range wheel.PathFiles {
-			c.report(Problem{
-				Rule: "provider/path-file", Warning: true, Of: []int{wheel.Owner}, Headline: "a .pth file will have no effect",
-				Cause:      fmt.Sprintf("%s holds %s, and Python reads no .pth file from a folder on PYTHONPATH", wheel.File, file),
+			c.report(problem.Problem{
+				Rule: "provider/path-file", Warning: true,
+				Message: Describe("a .pth file will have no effect",
+					fmt.Sprintf("%s holds %s, and Python reads no .pth file from a folder on PYTHONPATH", wheel.File, file)),
 				Resolution: "Make sure that the package works without it, or install the package in the distribution.",
-			})
+			}, wheel.Owner)
 		}
 	}
 	for _, offer := range request.Offers {
 		failed := slices.ContainsFunc(failures, func(f pyresolve.Failure) bool { return f.Package == offer.Name })
 		if slices.Contains(request.Protected, offer.Name) && !failed {
-			c.report(Problem{
-				Rule: ruleShadow, Warning: true, Of: []int{offer.Owner}, Headline: "the provider ships a copy of the server's own package " + offer.Name,
-				Cause:      offer.File + " would shadow the distribution's copy, so it is not installed",
+			c.report(problem.Problem{
+				Rule: ruleShadow, Warning: true,
+				Message: Describe("the provider ships a copy of the server's own package "+offer.Name,
+					offer.File+" would shadow the distribution's copy, so it is not installed"),
 				Resolution: "Leave the wheel out of the provider's image.",
-			})
+			}, offer.Owner)
 		}
 	}
 }
@@ -46,11 +49,12 @@ func (c *checker) checkServerModules(wheel pyresolve.Offer, protected []string) 
 	for _, name := range protected {
 		for module := range wheel.Modules {
 			if within(module, ModuleOf(name)) {
-				c.report(Problem{
-					Rule: ruleShadow, Of: []int{wheel.Owner}, Headline: "the provider would shadow the server's own package " + name,
-					Cause:      fmt.Sprintf("%s has files in %s, and comes before the server on PYTHONPATH", wheel.File, ModuleOf(name)),
+				c.report(problem.Problem{
+					Rule: ruleShadow,
+					Message: Describe("the provider would shadow the server's own package "+name,
+						fmt.Sprintf("%s has files in %s, and comes before the server on PYTHONPATH", wheel.File, ModuleOf(name))),
 					Resolution: "Move that code to a package of the provider's own, and rebuild the image.",
-				})
+				}, wheel.Owner)
 			}
 		}
 	}
@@ -64,18 +68,19 @@ func (c *checker) checkHiddenModules(wheel pyresolve.Offer, chosen []pyresolve.O
 		replaced := slices.ContainsFunc(chosen, func(o pyresolve.Offer) bool { return o.Name == name })
 		switch version := request.Installed[name]; {
 		case python.HidesStandardModule(module):
-			c.report(Problem{
-				Rule: ruleShadow, Of: []int{wheel.Owner}, Headline: "the provider would shadow Python's own module " + module,
-				Cause:      fmt.Sprintf("%s holds %s, and comes before the standard library on PYTHONPATH", wheel.File, module),
+			c.report(problem.Problem{
+				Rule: ruleShadow,
+				Message: Describe("the provider would shadow Python's own module "+module,
+					fmt.Sprintf("%s holds %s, and comes before the standard library on PYTHONPATH", wheel.File, module)),
 				Resolution: "If it is a backport, drop the requirement or give it a python_version marker. Otherwise rename the module.",
-			})
+			}, wheel.Owner)
 		case version != "" && !replaced && !slices.Contains(request.Protected, name):
-			c.report(Problem{
-				Rule: ruleShadow, Warning: !serverNeeds(request, name), Of: []int{wheel.Owner},
-				Headline:   "the provider would shadow the distribution's package " + name,
-				Cause:      fmt.Sprintf("%s holds the module %s, and comes before %s %s on PYTHONPATH", wheel.File, module, name, version),
+			c.report(problem.Problem{
+				Rule: ruleShadow, Warning: !serverNeeds(request, name),
+				Message: Describe("the provider would shadow the distribution's package "+name,
+					fmt.Sprintf("%s holds the module %s, and comes before %s %s on PYTHONPATH", wheel.File, module, name, version)),
 				Resolution: "Bundle a dependency inside the provider's own package, or ship it as a separate wheel.",
-			})
+			}, wheel.Owner)
 		}
 	}
 }
@@ -112,11 +117,12 @@ func (c *checker) checkTwins(wheel pyresolve.Offer, request pyresolve.Request) {
 		default:
 			continue
 		}
-		c.report(Problem{
-			Rule: RuleFileConflict, Of: owners(twin, wheel), Headline: fmt.Sprintf("two different wheels both say that they are %s %s", wheel.Name, wheel.Version),
-			Cause:      fmt.Sprintf("%s and %s differ in their %s, and only one can be installed", twin.File, wheel.File, difference),
+		c.report(problem.Problem{
+			Rule: RuleFileConflict,
+			Message: Describe(fmt.Sprintf("two different wheels both say that they are %s %s", wheel.Name, wheel.Version),
+				fmt.Sprintf("%s and %s differ in their %s, and only one can be installed", twin.File, wheel.File, difference)),
 			Resolution: "Ship the same wheel in both images, or give the changed one a version of its own.",
-		})
+		}, owners(twin, wheel)...)
 	}
 }
 
@@ -136,7 +142,7 @@ func requirements(wheel pyresolve.Offer, env python.Environment) []string {
 
 // checkOverlap reports one module that two wheels hold, and a stray one only if there is no other.
 func (c *checker) checkOverlap(a, b pyresolve.Offer) {
-	var found *Problem
+	var found *problem.Problem
 	for _, pair := range [][2]pyresolve.Offer{{a, b}, {b, a}} {
 		for _, module := range slices.Sorted(maps.Keys(pair[0].Modules)) {
 			for outer := module; outer != ""; outer = outer[:max(strings.LastIndexByte(outer, '.'), 0)] {
@@ -145,9 +151,10 @@ func (c *checker) checkOverlap(a, b pyresolve.Offer) {
 					continue
 				}
 				if stray := c.isStray(outer); found == nil || found.Warning && !stray {
-					found = &Problem{
-						Rule: RuleFileConflict, Warning: stray, Of: owners(b, a), Headline: "two wheels install the module " + outer,
-						Cause:      fmt.Sprintf("%s and %s hold different files for it, and one would silently overwrite the other", a.File, b.File),
+					found = &problem.Problem{
+						Rule: RuleFileConflict, Warning: stray,
+						Message: Describe("two wheels install the module "+outer,
+							fmt.Sprintf("%s and %s hold different files for it, and one would silently overwrite the other", a.File, b.File)),
 						Resolution: "Bundle a dependency inside the provider's own package, or ship it as a separate wheel.",
 					}
 				}
@@ -160,7 +167,7 @@ func (c *checker) checkOverlap(a, b pyresolve.Offer) {
 	if found.Warning {
 		found.Resolution = "Leave the folder out of the wheels. If nothing imports it, it does no harm."
 	}
-	c.report(*found)
+	c.report(*found, owners(b, a)...)
 }
 
 func (c *checker) isStray(module string) bool {

@@ -80,7 +80,7 @@ func TestFilesThatPipWouldAccept(t *testing.T) {
 				return
 			}
 			require.Len(t, problems, 1)
-			assert.Contains(t, problems[0].Headline+problems[0].Cause, test.words)
+			assert.Contains(t, problems[0].Message, test.words)
 			assert.Equal(t, test.warning, problems[0].Warning)
 			assert.Equal(t, test.warning, plan != nil)
 		})

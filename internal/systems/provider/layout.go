@@ -43,6 +43,8 @@ func ContainerName(id string) string {
 // Use is one use of a provider's image. ID is empty when an image is checked on its own.
 type Use struct {
 	ID, Image string
+	// Path is where a problem with the provider points.
+	Path string
 }
 
 // String names the provider as every message about it does, in the pod too.

@@ -6,12 +6,12 @@ package serverconfig
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/core/yamlout"
 )
 
@@ -23,25 +23,17 @@ type Config struct {
 	root     *yaml.Node
 }
 
-// Error is a mistake in a config.
-type Error struct {
-	Line    int
-	Message string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
-
-// Parse reads the config in a file of that name.
+// Parse reads the config in a file of that name. An error is a *problem.Problem with the config's line.
 func Parse(name, text string) (*Config, error) {
 	// This also bounds the depth, and what aliases expand to.
 	documents, findings := document.Parse("config.yaml", []byte(text))
 	if findings.HasErrors() {
-		return nil, &Error{findings[0].Line, findings[0].Message}
+		return nil, &problem.Problem{Line: findings[0].Line, Message: findings[0].Message}
 	}
 	decoded, _ := document.Decode(name, []byte(text))
 	var tree yaml.Node
 	if err := yaml.Unmarshal(decoded, &tree); err != nil || len(documents) != 1 || len(tree.Content) != 1 || tree.Content[0].Kind != yaml.MappingNode {
-		return nil, &Error{1, "a server config must be one YAML map"}
+		return nil, &problem.Problem{Line: 1, Message: "a server config must be one YAML map"}
 	}
 	c := &Config{name: name, document: expand(&tree)}
 	c.root = c.document.Content[0]
@@ -71,7 +63,7 @@ func expect(n *yaml.Node, kind yaml.Kind, message string) error {
 	if n == nil || n.Kind == kind || isNull(n) {
 		return nil
 	}
-	return &Error{n.Line, message}
+	return &problem.Problem{Line: n.Line, Message: message}
 }
 
 // Text returns the config as it now is.

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/strict"
 )
 

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/precast-run/precast/internal/policy/admission/problem"
+	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // Binding is a binding that a server would store, with its defaults.

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission/builtin"
-	"github.com/precast-run/precast/internal/policy/admission/problem"
 	"github.com/precast-run/precast/internal/policy/admission/strict"
 )
 
