@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/internal/load/schema"
-	"github.com/precast-run/precast/internal/policy/guardrail"
 )
 
 func init() {
@@ -16,7 +15,6 @@ func init() {
 	if slices.ContainsFunc(os.Args[1:], func(arg string) bool { return arg == "render" || arg == "check" || arg == "fn" }) {
 		go func() {
 			schema.Prepare("#LlamaStackDistribution")
-			guardrail.Prepare()
 		}()
 	}
 }

@@ -1,10 +1,13 @@
-# Each of input.objects is an outline: what the object refers to, and what it provides.
+# METADATA
+# description: >-
+#   An object names another, or a key of another, that the cluster's objects do not provide and spec.external.objects
+#   does not list.
 package guardrail.dangling_reference
 
-provided := {[p.kind, p.namespace, p.name] | p := input.objects[_].provides[_]}
+provided := {[p.kind, p.namespace, p.name] | p := input.outlines[_].provides[_]}
 
 missing contains [outline.object, reference] if {
-	some outline in input.objects
+	some outline in input.outlines
 	some reference in outline.references
 	not [reference.kind, reference.namespace, reference.name] in provided
 	not always_present(reference)
@@ -26,23 +29,26 @@ cluster_warn contains {
 	"object": outline.object,
 	"path": reference.path,
 } if {
-	some outline in input.objects
+	some outline in input.outlines
 	some reference in outline.references
 	reference.key
 	some target in keyed[[reference.kind, reference.namespace, reference.name]]
 	not reference.key in target.keys
 }
 
-keyed[[p.kind, p.namespace, p.name]] contains p if {
-	p := input.objects[_].provides[_]
+# A lookup in a partial rule would go through all the outlines again for each key.
+keyed := keyed_targets
+
+keyed_targets[[p.kind, p.namespace, p.name]] contains p if {
+	p := input.outlines[_].provides[_]
 	p.keys
 }
 
+external := {[e.kind, e.namespace, e.name] | some e in input.external}
+
 declared(reference) if {
-	some external in input.external
-	external.name == reference.name
-	external.kind == reference.kind
-	external.namespace in {"", reference.namespace}
+	some namespace in ["", reference.namespace]
+	[reference.kind, namespace, reference.name] in external
 }
 
 always_present(reference) if [reference.kind, reference.name] in {

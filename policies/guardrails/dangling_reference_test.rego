@@ -6,7 +6,7 @@ token := {"kind": "Secret", "namespace": "ai", "name": "token"}
 
 warnings(reference, provides, external) := [r.msg | some r in results] if {
 	referrer := {"object": {}, "references": [object.union(reference, {"path": "spec"})]}
-	results := dangling_reference.cluster_warn with input as {"objects": [referrer, {"provides": provides}], "external": external}
+	results := dangling_reference.cluster_warn with input as {"outlines": [referrer, {"provides": provides}], "external": external}
 }
 
 test_missing if warnings(token, [], []) == [`it refers to the Secret "token", which is not among the cluster's objects`]

@@ -1,3 +1,6 @@
+# METADATA
+# description: >-
+#   A role grants escalate, or bind or impersonate without naming its targets, or a binding grants cluster-admin.
 package guardrail.escalating_rbac
 
 warn contains {
@@ -5,6 +8,7 @@ warn contains {
 	"resolution": "Remove the verb. To bind or impersonate, list the few roles or users under resourceNames.",
 	"path": ["rules", i, "verbs"],
 } if {
+	input.apiVersion == "rbac.authorization.k8s.io/v1"
 	input.kind in {"Role", "ClusterRole"}
 	some i, rule in input.rules
 	verbs := [verb | some verb in rule.verbs; escalates(verb, rule)]
@@ -16,6 +20,7 @@ warn contains {
 	"resolution": "Bind a role that lists what is needed.",
 	"path": "roleRef.name",
 } if {
+	input.apiVersion == "rbac.authorization.k8s.io/v1"
 	input.kind in {"RoleBinding", "ClusterRoleBinding"}
 	input.roleRef.kind == "ClusterRole"
 	input.roleRef.name == "cluster-admin"

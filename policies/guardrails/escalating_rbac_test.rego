@@ -4,9 +4,9 @@ import data.guardrail.escalating_rbac
 
 warnings(candidate) := count(results) if results := escalating_rbac.warn with input as candidate
 
-role(rule) := {"kind": "ClusterRole", "rules": [rule]}
+role(rule) := {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "rules": [rule]}
 
-binding(name) := {"kind": "ClusterRoleBinding", "roleRef": {"kind": "ClusterRole", "name": name}}
+binding(name) := {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "roleRef": {"kind": "ClusterRole", "name": name}}
 
 test_verb[verb] if {
 	some verb in ["escalate", "bind", "impersonate"]

@@ -1,3 +1,6 @@
+# METADATA
+# description: >-
+#   An image has no digest, and no tag or one such as latest or main. What runs can then change without a commit.
 package guardrail.floating_tag
 
 import data.guardrail.pod

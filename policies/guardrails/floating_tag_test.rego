@@ -2,7 +2,7 @@ package guardrail.floating_tag_test
 
 import data.guardrail.floating_tag
 
-pod(image) := {"kind": "Pod", "spec": {"containers": [{"name": "a", "image": image}]}}
+pod(image) := {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "a", "image": image}]}}
 
 test_floats[image] if {
 	some image in ["nginx", "nginx:latest", "example.com:5000/nginx", "example.com/a:main", "a:latest-gpu", "a:ubi9-latest"]
@@ -16,6 +16,10 @@ test_pinned[image] if {
 
 test_names_the_init_container_of_a_cron_job if {
 	spec := {"containers": [{"image": "a:1"}], "initContainers": [{"image": "a:1"}, {"image": "b"}]}
-	results := floating_tag.warn with input as {"kind": "CronJob", "spec": {"jobTemplate": {"spec": {"template": {"spec": spec}}}}}
+	results := floating_tag.warn with input as {"apiVersion": "batch/v1", "kind": "CronJob", "spec": {"jobTemplate": {"spec": {"template": {"spec": spec}}}}}
 	[r.path | some r in results] == [["spec", "jobTemplate", "spec", "template", "spec", "initContainers", 1, "image"]]
+}
+
+test_custom_kind_of_the_same_name if {
+	count(floating_tag.warn) == 0 with input as object.union(pod("nginx"), {"apiVersion": "example.com/v1"})
 }

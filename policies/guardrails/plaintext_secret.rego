@@ -1,3 +1,6 @@
+# METADATA
+# description: >-
+#   A Secret's values are in the repository unencrypted. Base64 is not encryption.
 package guardrail.plaintext_secret
 
 warn contains {
@@ -6,6 +9,7 @@ warn contains {
 	# A finding quotes its line, so it must not point at the values.
 	"path": "kind",
 } if {
+	input.apiVersion == "v1"
 	input.kind == "Secret"
 	some field in ["data", "stringData"]
 	some value in input[field]

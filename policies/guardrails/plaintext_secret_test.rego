@@ -2,7 +2,7 @@ package guardrail.plaintext_secret_test
 
 import data.guardrail.plaintext_secret
 
-warnings(secret) := count(results) if results := plaintext_secret.warn with input as object.union({"kind": "Secret"}, secret)
+warnings(secret) := count(results) if results := plaintext_secret.warn with input as object.union({"apiVersion": "v1", "kind": "Secret"}, secret)
 
 test_one_warning_for_many_values if warnings({"data": {"a": "eA==", "b": "eQ=="}, "stringData": {"c": "x"}}) == 1
 

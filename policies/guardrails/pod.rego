@@ -1,17 +1,19 @@
 # What the guardrails for pods share: the pod spec of any built-in workload.
 package guardrail.pod
 
-path := ["spec"] if input.kind == "Pod"
+templated := ["spec", "template", "spec"]
 
-else := ["template", "spec"] if input.kind == "PodTemplate"
+paths := {
+	"v1": {"Pod": ["spec"], "PodTemplate": ["template", "spec"], "ReplicationController": templated},
+	"apps/v1": {"Deployment": templated, "StatefulSet": templated, "DaemonSet": templated, "ReplicaSet": templated},
+	"batch/v1": {"Job": templated, "CronJob": ["spec", "jobTemplate", "spec", "template", "spec"]},
+}
 
-else := ["spec", "jobTemplate", "spec", "template", "spec"] if input.kind == "CronJob"
-
-else := ["spec", "template", "spec"]
+path := paths[input.apiVersion][input.kind]
 
 spec := object.get(input, path, {})
 
 containers := [{"path": array.concat(path, [list, i]), "spec": container} |
 	some list in ["initContainers", "containers"]
 	some i, container in spec[list]
-]
+] if path

@@ -1,3 +1,7 @@
+# METADATA
+# description: >-
+#   A pod can take over its node: it is privileged, adds a capability such as SYS_ADMIN, shares a host namespace or
+#   mounts a host path.
 package guardrail.privileged_pod
 
 import data.guardrail.pod

@@ -3,7 +3,7 @@ package guardrail.privileged_pod_test
 import data.guardrail.privileged_pod
 
 fields(spec) := {array.slice(r.path, 3, 10) | some r in results} if {
-	results := privileged_pod.warn with input as {"kind": "DaemonSet", "spec": {"template": {"spec": spec}}}
+	results := privileged_pod.warn with input as {"apiVersion": "apps/v1", "kind": "DaemonSet", "spec": {"template": {"spec": spec}}}
 }
 
 test_privileged_container if {

@@ -1,4 +1,6 @@
-# Each of input.objects is an outline: what the object refers to, and whether it means several pods.
+# METADATA
+# description: >-
+#   Several pods share a claim that only one node can mount. Those that land on other nodes never start.
 package guardrail.rwo_replicas
 
 cluster_warn contains {
@@ -7,16 +9,15 @@ cluster_warn contains {
 	"object": outline.object,
 	"path": object.get(outline, "severalAt", reference.path),
 } if {
-	some claim in single_node_claims
-	some outline in input.objects
+	some outline in input.outlines
 	several_pods(outline)
 	some reference in outline.references
 	reference.kind == "PersistentVolumeClaim"
-	claim == {"namespace": reference.namespace, "name": reference.name}
+	{"namespace": reference.namespace, "name": reference.name} in single_node_claims
 }
 
-single_node_claims contains outline.object.metadata if {
-	some outline in input.objects
+single_node_claims := {outline.object.metadata |
+	some outline in input.outlines
 	outline.accessModes[0]
 	every mode in outline.accessModes {
 		startswith(mode, "ReadWriteOnce")
@@ -27,8 +28,8 @@ several_pods(outline) if outline.several
 
 several_pods(outline) if [outline.object.kind, outline.object.metadata] in autoscaled
 
-autoscaled contains [target.kind, {"namespace": target.namespace, "name": target.name}] if {
-	some outline in input.objects
+autoscaled := {[target.kind, {"namespace": target.namespace, "name": target.name}] |
+	some outline in input.outlines
 	outline.several
 	outline.object.kind == "HorizontalPodAutoscaler"
 	some target in outline.references

@@ -9,7 +9,7 @@ to(kind) := [{"kind": kind, "namespace": "ai", "name": "chat", "path": "claimNam
 paths(modes, deployment, others) := [r.path | some r in results] if {
 	claim := {"object": named("PersistentVolumeClaim"), "accessModes": modes}
 	workload := object.union({"object": named("Deployment"), "references": to("PersistentVolumeClaim")}, deployment)
-	results := rwo_replicas.cluster_warn with input.objects as array.concat([claim, workload], others)
+	results := rwo_replicas.cluster_warn with input.outlines as array.concat([claim, workload], others)
 }
 
 several := {"several": true, "severalAt": "spec.replicas"}

@@ -4,7 +4,7 @@ import data.guardrail.wildcard_rbac
 
 narrow := {"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}
 
-paths(rules) := [r.path | some r in results] if results := wildcard_rbac.warn with input as {"kind": "Role", "rules": rules}
+paths(rules) := [r.path | some r in results] if results := wildcard_rbac.warn with input as {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "rules": rules}
 
 test_wildcard[field] if {
 	some field in ["apiGroups", "resources", "verbs"]

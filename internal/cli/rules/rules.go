@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-run/precast/internal/policy/guardrail"
 )
 
 //go:embed data/*.yaml
@@ -14,7 +16,7 @@ var data embed.FS
 
 // All returns the explanation of every rule, by its "area/name". The map must not be changed.
 var All = sync.OnceValue(func() map[string]string {
-	all := map[string]string{}
+	all := guardrail.Descriptions()
 	entries, _ := data.ReadDir("data")
 	for _, entry := range entries {
 		content, _ := data.ReadFile("data/" + entry.Name())

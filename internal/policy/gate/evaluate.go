@@ -52,16 +52,14 @@ func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects
 		return notes
 	}
 	values := make([]any, len(objects))
+	byID := make(map[object.ID]*object.Object, len(objects))
 	for i, o := range objects {
 		values[i] = g.valueOf(o)
+		byID[o.ID] = o
 	}
 	found := run(g.rego.ClusterRules, rego.ValueOf(map[string]any{"cluster": facts, "objects": values}))
 	for _, result := range found.results {
-		var about *object.Object
-		if i := slices.IndexFunc(objects, func(o *object.Object) bool { return o.ID == result.Object }); i >= 0 {
-			about = objects[i]
-		}
-		notes = append(notes, regoNote(about, result))
+		notes = append(notes, regoNote(byID[result.Object], result))
 	}
 	return append(notes, notesOf(found.failures)...)
 }

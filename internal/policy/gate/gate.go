@@ -72,7 +72,6 @@ func New(config Config) (*Gate, finding.List) {
 		user:       admission.User{Name: config.User, Groups: config.Groups},
 		catalog:    catalog.Builtin().With(renderedKinds()...).With(config.Kinds...),
 		engine:     admission.NewEngine(),
-		guardrails: guardrail.NewChecker(config.External),
 		admitted:   memo.New[requestKey, admitted](cacheSize),
 		secured:    memo.New[securityKey, problem.List](cacheSize),
 		evaluated:  memo.New[object.Digest, evaluated](cacheSize),
@@ -82,6 +81,7 @@ func New(config Config) (*Gate, finding.List) {
 		g.waivers = append(g.waivers, &trackedWaiver{Waiver: waiver})
 	}
 	var findings finding.List
+	g.guardrails, findings = guardrail.NewChecker(guardrail.Sources(), config.External)
 	var sources []rego.Source
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(config.Policies))) {
 		data, err := document.ReadFile(filepath.Join(config.Root, filepath.FromSlash(file)))
@@ -107,15 +107,21 @@ func New(config Config) (*Gate, finding.List) {
 // the previous ones is an update, and one that is only there is a deletion.
 func (g *Gate) Check(ctx context.Context, cluster generators.Cluster, objects, previous []*object.Object) finding.List {
 	notes := g.admit(ctx, cluster, objects, previous)
-	warnings, failures := g.guardrails.Check(ctx, objects)
-	for _, w := range warnings {
-		notes = append(notes, noteOn(w.Object, finding.Warning, w.Rule, w.Path, w.Message, w.Resolution))
+	if g.guardrails != nil {
+		notes = append(notes, g.checkGuardrails(ctx, objects)...)
 	}
-	notes = append(notes, notesOf(failures)...)
 	if g.rego != nil {
 		notes = append(notes, g.evaluate(ctx, cluster, objects)...)
 	}
 	return g.waive(cluster.Name, notes)
+}
+
+func (g *Gate) checkGuardrails(ctx context.Context, objects []*object.Object) (notes []note) {
+	warnings, failures := g.guardrails.Check(ctx, objects)
+	for _, w := range warnings {
+		notes = append(notes, noteOn(w.Object, finding.Warning, w.Rule, w.Path, w.Message, w.Resolution))
+	}
+	return append(notes, notesOf(failures)...)
 }
 
 // note is a finding, with what a waiver needs to know about it.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -85,7 +86,7 @@ func (g *Gate) UnusedWaivers() (findings finding.List) {
 			continue
 		}
 		var suggestion string
-		if known := guardrail.Rules(); strings.HasPrefix(waiver.Rule, "guard") && !slices.Contains(known, waiver.Rule) {
+		if known := slices.Sorted(maps.Keys(guardrail.Descriptions())); strings.HasPrefix(waiver.Rule, "guard") && !slices.Contains(known, waiver.Rule) {
 			suggestion = finding.DidYouMean(waiver.Rule, known)
 		}
 		findings = append(findings, finding.NewWarning(ruleUnusedWaiver, waiver.At,

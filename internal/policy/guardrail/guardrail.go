@@ -1,8 +1,5 @@
-// Package guardrail runs the built-in Rego guardrails.
-//
-// Rego is slow, and a fleet's objects differ mostly in fields that no guardrail
-// reads. So each object is cut down to what they do read, and each distinct
-// remainder is evaluated once.
+// Package guardrail runs the built-in Rego guardrails. It knows none of them
+// by name: a guardrail is a package under policies/guardrails.
 package guardrail
 
 import (
@@ -11,7 +8,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/memo"
@@ -25,7 +21,7 @@ import (
 // itself. The guardrail's name follows, and the value is the reason.
 const WaiverPrefix = "precast.run/waive."
 
-const cacheSize = 8192
+const rulePrefix = "guardrail/"
 
 // Warning is what a guardrail says about a field of an object.
 type Warning struct {
@@ -47,35 +43,29 @@ func Sources() []rego.Source {
 	return sources
 }
 
-var compiled = sync.OnceValue(func() *rego.Policy {
-	return rego.MustCompileTested(slices.DeleteFunc(Sources(), func(s rego.Source) bool { return rego.IsTest(s.File) }))
-})
-
-// Prepare compiles the guardrails ahead of their first use.
-func Prepare() {
-	compiled()
-}
-
-// Rules returns the rule of every guardrail.
-func Rules() []string {
-	var rules []string
-	for _, rule := range slices.Concat(compiled().ObjectRules, compiled().ClusterRules) {
-		rules = append(rules, "guardrail/"+nameOf(rule))
+// Descriptions returns what each guardrail warns of, by its rule.
+func Descriptions() map[string]string {
+	byRule := map[string]string{}
+	for pkg, description := range rego.Descriptions(Sources()) {
+		byRule[rulePrefix+nameOf(pkg)] = description
 	}
-	return rules
+	return byRule
 }
 
-func nameOf(rule *rego.Rule) string {
-	return strings.ReplaceAll(strings.TrimPrefix(rule.Package, "guardrail."), "_", "-")
+func nameOf(pkg string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(pkg, "guardrail."), "_", "-")
 }
 
 // Checker runs the guardrails. It is safe for concurrent use.
 type Checker struct {
-	external rego.Value
+	policy *rego.Policy
+	// readsObjects is set when a rule for a whole cluster needs more than the outlines, which most clusters of a fleet share.
+	readsObjects bool
+	external     rego.Value
+
 	objects  memo.Cache[object.Digest, examined]
 	outlines memo.Cache[object.Digest, *outline]
-	// verdicts holds what Rego said about an excerpt, or about the outlines of a cluster.
-	verdicts memo.Cache[object.Digest, verdict]
+	clusters memo.Cache[object.Digest, verdict]
 }
 
 type verdict struct {
@@ -85,7 +75,7 @@ type verdict struct {
 
 type examined struct {
 	verdict
-	// outline is nil for an object that no rule for the whole cluster cares about.
+	// outline is nil for an object that has none.
 	outline *outline
 }
 
@@ -94,78 +84,99 @@ type outline struct {
 	value  rego.Value
 }
 
-// NewChecker returns a checker for clusters that also hold the external
-// objects. Their groups are ignored, and an empty namespace matches any.
-func NewChecker(external []object.ID) *Checker {
+// NewChecker compiles the guardrails in sources, and returns nil if they have errors. The clusters
+// also hold the external objects, whose groups are ignored and whose empty namespace matches any.
+func NewChecker(sources []rego.Source, external []object.ID) (*Checker, finding.List) {
+	policy, findings := rego.Compile(slices.DeleteFunc(slices.Clone(sources), func(s rego.Source) bool { return rego.IsTest(s.File) }))
+	if policy == nil {
+		return nil, findings
+	}
+	// The guardrails' work grows in step with the objects, so a limit could only fail a large cluster.
+	policy.StepLimit = 0
 	declared := []any{}
 	for _, id := range external {
 		declared = append(declared, target(id.Kind, id.Namespace, id.Name))
 	}
 	return &Checker{
-		external: rego.ValueOf(declared),
-		objects:  memo.New[object.Digest, examined](cacheSize),
-		outlines: memo.New[object.Digest, *outline](cacheSize),
-		verdicts: memo.New[object.Digest, verdict](cacheSize),
-	}
+		policy:       policy,
+		readsObjects: policy.ReadsInput(policy.ClusterRules, "objects"),
+		external:     rego.ValueOf(declared),
+		objects:      memo.New[object.Digest, examined](memo.DefaultSize),
+		outlines:     memo.New[object.Digest, *outline](memo.DefaultSize),
+		clusters:     memo.New[object.Digest, verdict](memo.DefaultSize),
+	}, findings
 }
 
 // Check returns the warnings about one cluster's objects, less those that the
 // objects waive. The findings say why a guardrail could not run.
 func (c *Checker) Check(ctx context.Context, objects []*object.Object) (warnings []Warning, failures finding.List) {
 	add := func(o *object.Object, result rego.Result) {
-		name := nameOf(result.Rule)
+		name := nameOf(result.Rule.Package)
 		if !o.Predicted && strings.TrimSpace(object.Text(o.Content, "metadata", "annotations", WaiverPrefix+name)) == "" {
-			warnings = append(warnings, Warning{"guardrail/" + name, o, result.Path, result.Message, result.Resolution})
+			warnings = append(warnings, Warning{rulePrefix + name, o, result.Path, result.Message, result.Resolution})
 		}
 	}
-	var outlines []any
-	hash := sha256.New()
+	var outlines []*outline
+	byID := make(map[object.ID]*object.Object, len(objects))
 	for _, o := range objects {
+		byID[o.ID] = o
 		seen := c.objects.Get(o.Digest(), func() examined { return c.examine(ctx, o) })
 		failures = append(failures, seen.failures...)
 		for _, result := range seen.results {
 			add(o, result)
 		}
 		if seen.outline != nil {
-			outlines = append(outlines, seen.outline.value)
-			hash.Write(seen.outline.digest[:])
+			outlines = append(outlines, seen.outline)
 		}
 	}
-	if len(outlines) == 0 {
+	if len(objects) == 0 {
 		return warnings, failures
 	}
-	whole := c.verdicts.Get(object.Digest(hash.Sum(nil)), func() verdict {
-		v := evaluate(ctx, compiled().ClusterRules, map[string]any{"objects": outlines, "external": c.external})
-		// A Secret that ten variables read is missing once. Rego has sorted the results, and so put such twins together.
-		v.results = slices.CompactFunc(v.results, func(a, b rego.Result) bool { return a.Object == b.Object && a.Message == b.Message })
-		return v
-	})
+	whole := c.checkCluster(ctx, objects, outlines)
 	for _, result := range whole.results {
-		add(objects[slices.IndexFunc(objects, func(o *object.Object) bool { return o.ID == result.Object })], result)
+		if o := byID[result.Object]; o != nil {
+			add(o, result)
+		} else {
+			failures = append(failures, finding.NewWarning(rulePrefix+nameOf(result.Rule.Package), result.Rule.At, result.Message, result.Resolution))
+		}
 	}
 	return warnings, append(failures, whole.failures...)
 }
 
-func (c *Checker) examine(ctx context.Context, o *object.Object) (seen examined) {
-	if excerpt, names := excerptOf(o); excerpt != nil {
-		seen.verdict = c.verdicts.Get(digestOf(excerpt), func() verdict {
-			others := func(rule *rego.Rule) bool { return !slices.Contains(names, nameOf(rule)) }
-			return evaluate(ctx, slices.DeleteFunc(slices.Clone(compiled().ObjectRules), others), excerpt)
-		})
-	}
+func (c *Checker) examine(ctx context.Context, o *object.Object) examined {
+	seen := examined{verdict: c.evaluate(ctx, c.policy.ObjectRules, rego.LazyValueOf(o.Content))}
 	if content := outlineOf(o); content != nil {
-		digest := digestOf(content)
+		digest := object.Digest(sha256.Sum256(yamlout.Marshal(content)))
 		seen.outline = c.outlines.Get(digest, func() *outline { return &outline{digest, rego.ValueOf(content)} })
 	}
 	return seen
 }
 
-func evaluate(ctx context.Context, rules []*rego.Rule, input map[string]any) verdict {
-	results, failures := compiled().Evaluate(ctx, rules, rego.ValueOf(input), rego.Value{})
-	// A built-in fails only on a field of the wrong type, and admission reports that at the user's line.
-	return verdict{results, slices.DeleteFunc(failures, func(f finding.Finding) bool { return f.Severity == finding.Warning })}
+func (c *Checker) checkCluster(ctx context.Context, objects []*object.Object, outlines []*outline) verdict {
+	hash := sha256.New()
+	var outlineValues, contents []any
+	for _, outline := range outlines {
+		outlineValues = append(outlineValues, outline.value)
+		hash.Write(outline.digest[:])
+	}
+	if c.readsObjects {
+		for _, o := range objects {
+			contents = append(contents, o.Content)
+			digest := o.Digest()
+			hash.Write(digest[:])
+		}
+	}
+	return c.clusters.Get(object.Digest(hash.Sum(nil)), func() verdict {
+		input := rego.ValueOf(map[string]any{"objects": contents, "outlines": outlineValues, "external": c.external})
+		v := c.evaluate(ctx, c.policy.ClusterRules, input)
+		// A Secret that ten variables read is missing once. Rego has sorted the results, and so put such twins together.
+		v.results = slices.CompactFunc(v.results, func(a, b rego.Result) bool { return a.Object == b.Object && a.Message == b.Message })
+		return v
+	})
 }
 
-func digestOf(content map[string]any) object.Digest {
-	return sha256.Sum256(yamlout.Marshal(content))
+func (c *Checker) evaluate(ctx context.Context, rules []*rego.Rule, input rego.Value) verdict {
+	results, failures := c.policy.Evaluate(ctx, rules, input, rego.Value{})
+	// A built-in fails only on a field of the wrong type, and admission reports that at the user's line.
+	return verdict{results, slices.DeleteFunc(failures, func(f finding.Finding) bool { return f.Severity == finding.Warning })}
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 )
 
-// outlineOf returns what the rules for a whole cluster read of an object, or nil if that is nothing.
+// outlineOf returns an object's item of input.outlines: what it refers to, what it provides, and whether it
+// means several pods. It is nil for an object that refers to nothing and provides nothing.
 func outlineOf(o *object.Object) map[string]any {
 	content := map[string]any{}
 	if references := referencesOf(o); references != nil {
@@ -59,6 +60,8 @@ type link struct {
 func linkAt(steps, field string, kinds ...string) link {
 	return link{strings.Fields(steps), field, kinds}
 }
+
+var containerLists = []string{"initContainers", "containers"}
 
 var podLinks = func() []link {
 	links := []link{

@@ -57,30 +57,6 @@ func Compile(sources []Source) (*Policy, finding.List) {
 	return policy, findings
 }
 
-// MustCompileTested is Compile for the program's own rules, which its tests put through Compile.
-// It leaves out the stages that only look for mistakes, as every render waits for it.
-func MustCompileTested(sources []Source) *Policy {
-	modules := make(map[string]*ast.Module, len(sources))
-	for _, source := range sources {
-		module, err := parseEitherVersion(source.File, string(source.Data))
-		if err != nil {
-			panic(err)
-		}
-		modules[source.File] = module
-	}
-	compiler := newCompiler(capabilities()).WithSkipStages(
-		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
-		ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion, ast.StageCheckTypes,
-		ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities)
-	if compiler.Compile(modules); compiler.Failed() {
-		panic(compiler.Errors)
-	}
-	policy, err := newPolicy(compiler, usesOf(compiler).readsCluster())
-	if err != nil {
-		panic(err)
-	}
-	return policy
-}
 
 func newCompiler(allowed *ast.Capabilities) *ast.Compiler {
 	return ast.NewCompiler().WithCapabilities(allowed).WithUseTypeCheckAnnotations(false)

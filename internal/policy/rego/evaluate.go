@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/metrics"
@@ -54,18 +54,17 @@ func termOf(data any) *ast.Term {
 // for data.precast.cluster, and is needed only if the policy reads them.
 // The findings are about the rules themselves, and lie in their files.
 func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, cluster Value) ([]Result, finding.List) {
-	e := evaluation{Policy: p, input: input.term, cancel: topdown.NewCancel(), cache: topdown.NewVirtualCache()}
+	e := evaluation{Policy: p, input: input.term, steps: &stepCounter{limit: p.StepLimit}, cache: topdown.NewVirtualCache()}
 	if p.ReadsCluster {
 		e.input = ast.ArrayTerm(input.term, cluster.term)
 	}
-	defer time.AfterFunc(p.timeLimit, e.cancel.Cancel).Stop()
-	defer context.AfterFunc(ctx, e.cancel.Cancel)()
+	defer context.AfterFunc(ctx, e.steps.Cancel)()
 
 	var results []Result
 	var findings finding.List
 	for _, rule := range rules {
 		if rule.runaway.Load() {
-			return results, append(findings, p.overTime(rule))
+			return results, append(findings, p.overLimit(rule))
 		}
 		found, err := e.resultsOf(ctx, rule)
 		switch {
@@ -73,9 +72,9 @@ func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, cluster Val
 			results = append(results, found...)
 		case ctx.Err() != nil:
 			return results, append(findings, failure(rule, ctx.Err()))
-		case e.cancel.Cancelled():
+		case e.steps.exhausted():
 			rule.runaway.Store(true)
-			return results, append(findings, p.overTime(rule))
+			return results, append(findings, p.overLimit(rule))
 		default:
 			findings = append(findings, failure(rule, err))
 		}
@@ -94,9 +93,28 @@ func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, cluster Val
 type evaluation struct {
 	*Policy
 	input         *ast.Term
-	cancel        topdown.Cancel
+	steps         *stepCounter
 	cache         topdown.VirtualCache
 	builtinErrors []topdown.Error
+}
+
+// stepCounter stops an evaluation at a limit. OPA asks it before each expression, and in the loops of built-ins.
+type stepCounter struct {
+	limit, taken int64
+	interrupted  atomic.Bool
+}
+
+func (s *stepCounter) Cancel() {
+	s.interrupted.Store(true)
+}
+
+func (s *stepCounter) Cancelled() bool {
+	s.taken++
+	return s.exhausted() || s.interrupted.Load()
+}
+
+func (s *stepCounter) exhausted() bool {
+	return s.limit > 0 && s.taken > s.limit
 }
 
 func (e *evaluation) resultsOf(ctx context.Context, rule *Rule) ([]Result, error) {
@@ -119,7 +137,7 @@ func (e *evaluation) resultsOf(ctx context.Context, rule *Rule) ([]Result, error
 func (e *evaluation) ask(ctx context.Context, query ast.Body) (value any, err error) {
 	err = topdown.NewQuery(query).
 		WithCompiler(e.compiler).WithStore(e.store).WithTransaction(e.reading).WithInput(e.input).
-		WithCancel(e.cancel).WithVirtualCache(e.cache).WithBuiltinErrorList(&e.builtinErrors).WithMetrics(metrics.NoOp()).
+		WithCancel(e.steps).WithVirtualCache(e.cache).WithBuiltinErrorList(&e.builtinErrors).WithMetrics(metrics.NoOp()).
 		Iter(ctx, func(bound topdown.QueryResult) (err error) {
 			value, err = ast.JSON(bound[answer].Value)
 			return err
@@ -136,8 +154,8 @@ func excepts(exceptions any, suffix string) bool {
 	})
 }
 
-func (p *Policy) overTime(rule *Rule) finding.Finding {
-	return finding.NewError(ruleTimeLimit, rule.At, fmt.Sprintf("the rule %s was stopped after %s", rule, p.timeLimit),
+func (p *Policy) overLimit(rule *Rule) finding.Finding {
+	return finding.NewError(ruleTimeLimit, rule.At, fmt.Sprintf("the rule %s was stopped after %d steps", rule, p.StepLimit),
 		"Look for nested iteration over large collections, and replace it with a lookup in a set or an object.")
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
@@ -16,8 +15,9 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 )
 
-// TimeLimit bounds the work of all rules on one input, and that of one test.
-const TimeLimit = 5 * time.Second
+// stepLimit bounds the work of all rules on one input. It counts expressions
+// and not seconds, so that a slow or busy machine gives the same verdict.
+const stepLimit = 25_000_000
 
 // entryName matches the rules that are evaluated: conftest's, and the same with a prefix for a whole cluster.
 var entryName = regexp.MustCompile(`^(cluster_)?(deny|violation|warn)(?:_(\w*))?$`)
@@ -36,7 +36,7 @@ type Rule struct {
 	// suffix is the name by which an exception refers to the rule.
 	suffix            string
 	query, exceptions ast.Body
-	// runaway spares every further input the wait for the time limit.
+	// runaway spares every further input the wait for the step limit.
 	runaway atomic.Bool
 }
 
@@ -50,15 +50,16 @@ type Policy struct {
 	ObjectRules, ClusterRules []*Rule
 	// ReadsCluster is set when the results for one object may depend on its cluster.
 	ReadsCluster bool
+	// StepLimit is how many expressions the rules may evaluate for one input. Zero means any number.
+	StepLimit int64
 
 	compiler  *ast.Compiler
 	store     storage.Store
 	reading   storage.Transaction
-	timeLimit time.Duration
 }
 
 func newPolicy(compiler *ast.Compiler, readsCluster bool) (*Policy, error) {
-	p := &Policy{compiler: compiler, store: inmem.New(), ReadsCluster: readsCluster, timeLimit: TimeLimit}
+	p := &Policy{compiler: compiler, store: inmem.New(), ReadsCluster: readsCluster, StepLimit: stepLimit}
 	var err error
 	// Nothing writes to the store, so one transaction serves every evaluation.
 	if p.reading, err = p.store.NewTransaction(context.Background()); err != nil {
@@ -113,6 +114,30 @@ func (p *Policy) queryFor(rule ast.Ref) (ast.Body, error) {
 		}
 	}
 	return p.compiler.QueryCompiler().Compile(ast.NewBody(expr))
+}
+
+// ReadsInput reports whether some of the rules, or what they call, may read a field at the top of their input.
+func (p *Policy) ReadsInput(rules []*Rule, field string) bool {
+	var pending []*ast.Rule
+	for _, rule := range rules {
+		pending = append(pending, p.compiler.GetRules(ast.MustParseRef("data."+rule.String()))...)
+	}
+	wanted, reads := ast.InputRootRef.Append(ast.StringTerm(field)), false
+	seen := map[*ast.Rule]bool{}
+	for i := 0; i < len(pending); i++ {
+		if seen[pending[i]] {
+			continue
+		}
+		seen[pending[i]] = true
+		ast.WalkRefs(pending[i], func(ref ast.Ref) bool {
+			reads = reads || overlap(ref, wanted)
+			return false
+		})
+		for dependency := range p.compiler.Graph.Dependencies(pending[i]) {
+			pending = append(pending, dependency.(*ast.Rule))
+		}
+	}
+	return reads
 }
 
 // definitions returns every rule definition, in the order of files and lines.

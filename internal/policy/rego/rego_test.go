@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -172,16 +171,25 @@ const runaway = "package main\nn := numbers.range(1, 2000)\ndeny contains \"x\" 
 
 func TestRunawayRuleIsStoppedOnce(t *testing.T) {
 	policy := compiled(t, runaway)
-	policy.timeLimit = 20 * time.Millisecond
+	policy.StepLimit = 10_000
 	_, first := evaluate(t, policy)
 	require.Len(t, first, 1)
 	assert.Equal(t, ruleTimeLimit, first[0].Rule)
 	assert.Equal(t, 3, first[0].Line)
 
-	policy.timeLimit = time.Hour
+	policy.StepLimit = 0
 	_, second := evaluate(t, policy)
 	require.Len(t, second, 1)
 	assert.Equal(t, ruleTimeLimit, second[0].Rule)
+}
+
+func TestReadsInputFollowsCalls(t *testing.T) {
+	for body, want := range map[string]bool{
+		"input.objects[_].a": true, "helper": true, "object.get(input, \"a\", 0)": true, "input[_].a": true, "input.outlines[_].a": false,
+	} {
+		policy := compiled(t, "package main\nhelper if input.objects[0]\ndeny contains \"x\" if "+body)
+		assert.Equal(t, want, policy.ReadsInput(policy.ObjectRules, "objects"), body)
+	}
 }
 
 func TestInterruptionIsNoPass(t *testing.T) {

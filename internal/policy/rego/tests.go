@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	oparego "github.com/open-policy-agent/opa/v1/rego"
@@ -18,6 +19,9 @@ import (
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
 )
+
+// testTimeout only ends a test that would never end by itself. OPA's runner cannot count steps.
+const testTimeout = time.Minute
 
 // TestResult is the outcome of one test_ rule.
 type TestResult struct {
@@ -42,7 +46,7 @@ func Test(ctx context.Context, sources []Source, match func(name string) bool) (
 	allowed := *capabilities()
 	allowed.Builtins = append(slices.Clone(allowed.Builtins), parseConfig.Decl)
 	runner := tester.NewRunner().SetCompiler(newCompiler(&allowed).WithEnablePrintStatements(true)).SetModules(modules).
-		AddCustomBuiltins([]*tester.Builtin{parseConfig}).CapturePrintOutput(true).SetTimeout(TimeLimit)
+		AddCustomBuiltins([]*tester.Builtin{parseConfig}).CapturePrintOutput(true).SetTimeout(testTimeout)
 	if match != nil {
 		var chosen []ast.Ref
 		for _, module := range modules {
@@ -85,7 +89,7 @@ func filterFor(tests []ast.Ref) string {
 func failureOf(outcome *tester.Result) string {
 	switch {
 	case topdown.IsCancel(outcome.Error):
-		return fmt.Sprintf("the test was stopped after %s", TimeLimit)
+		return fmt.Sprintf("the test was stopped after %s", testTimeout)
 	case outcome.Error != nil:
 		return outcome.Error.Error()
 	case !outcome.Fail:

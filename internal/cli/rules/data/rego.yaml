@@ -8,7 +8,7 @@ rego/never-runs: >-
 rego/evaluation: >-
   A rule failed while it ran, or gave a result that is neither a string nor an object with "msg".
 rego/time-limit: >-
-  The rules took more than five seconds on one object or cluster, and were stopped.
+  The rules evaluated more than 25 million expressions for one object or cluster, and were stopped.
 rego/builtin-error: >-
   A built-in failed on a value. Rego treats that as undefined, so the rule passed the object without checking it.
 rego/deny: >-
