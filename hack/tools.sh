@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs the programs that the tests or the linters need into .tools, unless they are on PATH.
 #
-#   tools.sh test|lint|bench   install one set
-#   tools.sh assets            print the folder that holds kube-apiserver and etcd
+#   tools.sh test|lint|api|bench   install one set
+#   tools.sh assets                print the folder that holds kube-apiserver and etcd
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -88,12 +88,15 @@ lint)
   need ruff ruff=0.16.9
   need mypy mypy=2.3.0
   ;;
+api)
+  have apidiff || GOBIN=$tools/bin go install golang.org/x/exp/cmd/apidiff@v0.0.0-20260908205506-85c1c2202aba
+  ;;
 bench)
   need_peers
   need helm kubernetes-helm=4.2.0 helm.sh/helm/v4/cmd/helm@v4.2.0
   ;;
 *)
-  echo "usage: $0 test|lint|bench|assets" >&2
+  echo "usage: $0 test|lint|api|bench|assets" >&2
   exit 2
   ;;
 esac
