@@ -5,8 +5,6 @@ import (
 	"os"
 
 	"github.com/precast-run/precast/internal/cli"
-	_ "github.com/precast-run/precast/internal/heap"
-	_ "github.com/precast-run/precast/internal/warmup"
 )
 
 func main() {

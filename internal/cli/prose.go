@@ -4,7 +4,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/precast-run/precast/internal/cli/report"
 	"github.com/precast-run/precast/internal/core/finding"
 )
 
@@ -14,7 +13,7 @@ type prose struct {
 }
 
 func (p prose) Write(text []byte) (int, error) {
-	if _, err := io.WriteString(p.Writer, report.Inert(string(text))); err != nil {
+	if _, err := io.WriteString(p.Writer, finding.Inert(string(text))); err != nil {
 		return 0, err
 	}
 	return len(text), nil

@@ -5,9 +5,21 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/emit/delivery"
 	"github.com/precast-run/precast/internal/emit/output"
+	"github.com/precast-run/precast/internal/load/project"
 )
+
+// annotateForDelivery puts on objects, in place, what the project's delivery tool needs.
+func annotateForDelivery(p *project.Project, objects []*object.Object) {
+	if p.Delivery == nil {
+		return
+	}
+	for i, o := range objects {
+		objects[i] = delivery.Annotate(p.Delivery.Tool, o)
+	}
+}
 
 // addFleetDelivery adds the delivery files that every cluster shares. A render
 // of named clusters must not move the others, so it only says if they are out of date.

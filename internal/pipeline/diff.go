@@ -72,6 +72,7 @@ func Diff(ctx context.Context, options Options) (*Difference, error) {
 func (d *Difference) compare(ctx context.Context, r *run, previous *golden.Previous, fleet *diff.Fleet) error {
 	findings, err := r.renderer.Each(ctx, r.Clusters, func(c *render.Cluster) error {
 		defer r.advance()
+		annotateForDelivery(d.project, c.Objects)
 		before, findings, err := previous.Objects(c.Name, c.Objects)
 		c.Findings = append(c.Findings, findings...)
 		action := diff.Changed

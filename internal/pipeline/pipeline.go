@@ -143,6 +143,7 @@ func (r *run) render(ctx context.Context) error {
 
 	findings, err = r.renderer.Each(ctx, r.Clusters, func(c *render.Cluster) error {
 		defer r.advance()
+		annotateForDelivery(r.renderer.Project, c.Objects)
 		before, findings, err := previous.Objects(c.Name, c.Objects)
 		if err != nil {
 			return err
@@ -166,6 +167,7 @@ func (r *run) addBases() {
 	for _, app := range r.renderer.Project.Apps {
 		if r.ownsRemainder() || slices.ContainsFunc(app.Placement, r.isSelected) {
 			r.bases[app.Name] = r.renderer.Base(app.Name)
+			annotateForDelivery(r.renderer.Project, r.bases[app.Name])
 			r.add(output.Overlays, overlay.Base(app.Name, r.bases[app.Name]))
 		}
 	}
@@ -198,7 +200,8 @@ func (r *run) add(folder string, files map[string][]byte) {
 func (r *run) advance() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.done++; r.options.Progress != nil {
+	r.done++
+	if r.options.Progress != nil {
 		r.options.Progress(r.done, len(r.Clusters))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/policy/gate"
 	"github.com/precast-run/precast/internal/render"
 )
@@ -19,7 +20,7 @@ type policies struct {
 func newPolicies(r *render.Renderer) (*policies, finding.List) {
 	p := r.Project
 	config := gate.Config{
-		Root: p.Root, Policies: r.Policies, User: p.Admission.User, Groups: p.Admission.Groups, Kinds: render.ExternalKinds(p),
+		Root: p.Root, Policies: r.Policies, User: p.Admission.User, Groups: p.Admission.Groups, Catalog: r.Declared,
 	}
 	for _, o := range p.External.Objects {
 		config.External = append(config.External, object.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
@@ -44,10 +45,9 @@ func (p *policies) check(ctx context.Context, c *render.Cluster, previous []*obj
 		return nil
 	}
 	return slices.DeleteFunc(p.gate.Check(ctx, c.Cluster, c.Objects, previous), func(f finding.Finding) bool {
-		return f.Rule == "guardrail/dangling-reference" && slices.ContainsFunc(c.Findings, func(earlier finding.Finding) bool {
-			// The generator has warned of this ConfigMap, and knows better what depends on it.
+		return slices.ContainsFunc(c.Findings, func(earlier finding.Finding) bool {
 			_, within := fieldpath.CutPrefix(earlier.Path, f.Path)
-			return earlier.Rule == "llsd/configmap-not-in-inputs" && earlier.File == f.File && f.Path != "" && within
+			return earlier.File == f.File && f.Path != "" && within && kinds.Supersedes(earlier.Rule, f.Rule)
 		})
 	})
 }

@@ -16,20 +16,29 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 )
 
-// converted holds generated objects by a hash of their typed form. Most are
-// alike across a fleet, and so are converted, encoded and hashed once.
-var converted = memo.New[typedKey, *object.Object](1024)
+// converter turns generators' typed objects into the pipeline's.
+type converter struct {
+	// converted holds objects by a hash of their typed form. Most are alike
+	// across a fleet, and so are converted, encoded and hashed once.
+	converted memo.Cache[typedKey, *object.Object]
+	// firstContent holds the first content of each kind and name. Later ones share the parts that are equal to its.
+	firstContent memo.Cache[lookalikeKey, map[string]any]
+	seeds        [2]maphash.Seed
+}
+
+func newConverter() *converter {
+	return &converter{
+		converted:    memo.New[typedKey, *object.Object](1024),
+		firstContent: memo.New[lookalikeKey, map[string]any](2048),
+		seeds:        [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
+	}
+}
 
 // typedKey has 128 bits under keys that no input can know, so no two objects share one.
 type typedKey struct {
 	kind schema.GroupVersionKind
 	hash [2]uint64
 }
-
-var hashKeys = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
-// firsts holds the first content of each kind and name. Later ones share the parts that are equal to its.
-var firsts = memo.New[lookalikeKey, map[string]any](2048)
 
 type lookalikeKey struct {
 	kind schema.GroupVersionKind
@@ -44,31 +53,31 @@ func lookalikeKeyOf(typed runtime.Object) lookalikeKey {
 	return key
 }
 
-func newObject(generated generators.Object, from *resource) *object.Object {
+func (c *converter) newObject(generated generators.Object, from *Input) *object.Object {
 	convert := func() *object.Object {
-		first := firsts.Get(lookalikeKeyOf(generated.Object), func() map[string]any { return withoutStatus(contentOf(generated.Object, nil)) })
+		first := c.firstContent.Get(lookalikeKeyOf(generated.Object), func() map[string]any { return withoutStatus(contentOf(generated.Object, nil)) })
 		return object.New(withoutStatus(contentOf(generated.Object, first)), nil)
 	}
 	var o object.Object
-	if key, ok := typedDigest(generated.Object); ok {
-		o = *converted.Get(key, convert)
+	if key, ok := c.typedDigest(generated.Object); ok {
+		o = *c.converted.Get(key, convert)
 	} else {
 		o = *convert()
 	}
-	o.Origin = &traced{input: from.node, traces: generated.Traces, mirrors: o.ID == from.id}
+	o.Origin = &traced{input: from.Node, traces: generated.Traces, mirrors: o.ID == from.ID}
 	o.Predicted, o.Advice = generated.Predicted, generated.Advice
 	return &o
 }
 
 // typedDigest hashes a built-in type's protobuf form, which is stable and far cheaper than its JSON.
-func typedDigest(typed runtime.Object) (typedKey, bool) {
+func (c *converter) typedDigest(typed runtime.Object) (typedKey, bool) {
 	message, ok := typed.(interface{ Marshal() ([]byte, error) })
 	// A type of our own would inherit the method from its metadata alone.
 	if !ok || !strings.HasPrefix(reflect.TypeOf(typed).Elem().PkgPath(), "k8s.io/api/") {
 		return typedKey{}, false
 	}
 	data, err := message.Marshal()
-	hash := [2]uint64{maphash.Bytes(hashKeys[0], data), maphash.Bytes(hashKeys[1], data)}
+	hash := [2]uint64{maphash.Bytes(c.seeds[0], data), maphash.Bytes(c.seeds[1], data)}
 	return typedKey{kind: typed.GetObjectKind().GroupVersionKind(), hash: hash}, err == nil
 }
 
@@ -77,15 +86,15 @@ func contentOf(value any, like map[string]any) map[string]any {
 	if u, ok := value.(runtime.Unstructured); ok {
 		return runtime.DeepCopyJSON(u.UnstructuredContent())
 	}
-	content, err := jsonlike.Of(value, jsonlike.Options{Like: like, Omit: meansNothing})
+	content, err := jsonlike.Of(value, jsonlike.Options{Like: like, Omit: isEmptyPlaceholder})
 	if err != nil {
 		panic(fmt.Sprintf("a generator made a %T that is not JSON: %v", value, err))
 	}
 	return content
 }
 
-// meansNothing picks what Go's types cannot leave out: nulls, and some empty structs.
-func meansNothing(key string, value any) bool {
+// isEmptyPlaceholder picks what Go's types cannot leave out: nulls, and some empty structs.
+func isEmptyPlaceholder(key string, value any) bool {
 	m, isMap := value.(map[string]any)
 	return value == nil || isMap && len(m) == 0 && (key == "resources" || key == "strategy" || key == "metadata")
 }

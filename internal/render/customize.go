@@ -32,23 +32,23 @@ func (p *placement) components() []*component.Component {
 
 // customize applies an app's patches and then its components. Patches also
 // reach the shared objects that the app asked for.
-func (r *Renderer) customize(c *Cluster, p *placement, objects []made, isReal bool) []made {
+func (r *Renderer) customize(c *Cluster, p *placement, objects []ownedObject) []ownedObject {
 	for _, patch := range p.patches() {
 		for i, m := range objects {
 			if !m.Predicted && patch.Target.Matches(m.ID) && slices.Contains(m.owners, p.app) {
 				objects[i].Object = r.patch(c, m.Object, patch)
-				if isReal {
+				if !c.isBase() {
 					r.matched.Store(patch, true)
 				}
 			}
 		}
 	}
 	// An app that only reaches this cluster from another has components that were written for that one.
-	if p.resources == nil {
+	if p.inputs == nil {
 		return objects
 	}
-	for _, hand := range p.components() {
-		objects = r.applyComponent(c, p.app, hand, objects)
+	for _, comp := range p.components() {
+		objects = r.applyComponent(c, p.app, comp, objects)
 	}
 	return objects
 }
@@ -56,24 +56,25 @@ func (r *Renderer) customize(c *Cluster, p *placement, objects []made, isReal bo
 func (r *Renderer) patch(c *Cluster, o *object.Object, patch *project.Patch) *object.Object {
 	at := patch.Locate("patch")
 	current := document.FromValue(o.Content, document.Position{File: at.File, Line: at.Line, Column: at.Column})
-	merged, findings := document.Patch(current, patch.Node.Get("patch"))
-	merged = input.Tidy(merged, r.Catalog, r.Project.Namespace, false)
+	merged, findings := document.Patch(current, patch.Node.Get("patch"), kinds.MergeKeys()...)
+	merged = input.Tidy(merged, r.Catalog, r.Project.Namespace)
 	findings = append(findings, input.Check(merged)...)
 	if id := input.IDOf(merged); id != o.ID && !findings.HasErrors() {
 		findings = finding.List{finding.NewError("render/patch-identity", at,
 			fmt.Sprintf("the patch turns the %s into the %s, and nothing that refers to it would follow", o.ID, id),
 			"Rename the input with an override, or rename the object with a component.")}
 	}
-	if c.Findings = append(c.Findings, findings...); findings.HasErrors() {
+	c.Findings = append(c.Findings, findings...)
+	if findings.HasErrors() {
 		return o
 	}
 	content := merged.Content()
 	return changed(o, content, inPatch(patch.Source, content))
 }
 
-func (r *Renderer) applyComponent(c *Cluster, a *app, hand *component.Component, objects []made) []made {
+func (r *Renderer) applyComponent(c *Cluster, a *app, comp *component.Component, objects []ownedObject) []ownedObject {
 	var own []*object.Object
-	var result []made
+	var result []ownedObject
 	before := map[object.ID]*object.Object{}
 	for _, m := range objects {
 		switch {
@@ -82,26 +83,28 @@ func (r *Renderer) applyComponent(c *Cluster, a *app, hand *component.Component,
 		case before[m.ID] != nil:
 			return objects // the duplicate is reported later, and kustomize would only repeat it
 		default:
-			own, before[m.ID] = append(own, m.Object), m.Object
+			own = append(own, m.Object)
+			before[m.ID] = m.Object
 		}
 	}
-	built, findings := hand.Apply(own)
-	if c.Findings = append(c.Findings, findings...); findings.HasErrors() {
+	built, findings := comp.Apply(own)
+	c.Findings = append(c.Findings, findings...)
+	if findings.HasErrors() {
 		return objects
 	}
 	for _, node := range built {
-		node = input.Tidy(node, r.Catalog, r.Project.Namespace, false)
+		node = input.Tidy(node, r.Catalog, r.Project.Namespace)
 		o, content := before[input.IDOf(node)], node.Content()
 		switch {
 		case o == nil:
-			o = object.New(content, hand.OriginOf(input.IDOf(node)))
+			o = object.New(content, comp.OriginOf(input.IDOf(node)))
 			o.App = a.Name
 			c.Findings = append(c.Findings, atOrigin(o, checkAdded(node, r.Catalog))...)
 		case !object.Equal(o.Content, content):
-			o = changed(o, content, hand.Locator(o.ID, content))
+			o = changed(o, content, comp.Locator(o.ID, content))
 			c.Findings = append(c.Findings, atOrigin(o, input.Check(node))...)
 		}
-		result = append(result, made{Object: o, owners: []*app{a}})
+		result = append(result, ownedObject{Object: o, owners: []*app{a}})
 	}
 	return result
 }

@@ -14,104 +14,91 @@ import (
 type draft struct {
 	cluster    generators.Cluster
 	placements []*placement
-	inputs     []Input
-	objects    []made
-	// elsewhere holds the objects that are for other clusters.
-	elsewhere []made
-	images    []ImageNeed
-	findings  finding.List
-	// broken holds the apps that have errors here.
-	broken map[*app]bool
+	converter  *converter
 
-	valid   []placedResource
+	valid   []*Input
 	invalid []generators.Ref
 	// partial holds the invalid inputs of which a generator can still check the rest.
-	partial  []placedResource
-	features []agentNeed
+	partial []*Input
+
+	objects          []ownedObject
+	forOtherClusters []ownedObject
+	images           []ImageNeed
+	agentNeeds       []agentNeed
+	findings         finding.List
+	// failedApps holds the apps that have errors here.
+	failedApps map[*app]bool
 }
 
-// made is an object with the apps that asked for it. A shared object may have several.
-type made struct {
+// ownedObject is an object with the apps that asked for it. A shared object may have several.
+type ownedObject struct {
 	*object.Object
 	owners  []*app
 	cluster string
 }
 
-// placedResource is a valid input of one of the cluster's apps.
-type placedResource struct {
-	*resource
-	placement *placement
-	object    *object.Object
-}
-
-func (res placedResource) input() generators.Input {
-	return generators.Input{Ref: res.ref(), Content: res.object.Content}
-}
-
 func (r *Renderer) generate(cluster generators.Cluster, placements []*placement) *draft {
-	d := &draft{cluster: cluster, placements: placements, broken: map[*app]bool{}}
+	d := &draft{cluster: cluster, placements: placements, converter: r.converter, failedApps: map[*app]bool{}}
 	d.validate()
-
-	shared := r.template
+	shared := r.sharedContext
 	shared.Cluster, shared.Invalid = cluster, d.invalid
-	for _, in := range d.inputs {
-		shared.Inputs = append(shared.Inputs, in.Input)
+	for _, in := range d.valid {
+		shared.Inputs = append(shared.Inputs, in.forGenerator())
 	}
-	contextFor := func(res placedResource) *generators.Context {
+	contextFor := func(in *Input) *generators.Context {
 		ctx := shared
-		ctx.Placement, ctx.Distributions = res.placement.app.Placement, res.placement.distributions(shared.Distributions)
+		ctx.Placement = in.placement.app.Placement
+		ctx.Distributions = in.placement.distributions(shared.Distributions)
 		return &ctx
 	}
+
 	wirings := map[generators.Ref][]generators.Wiring{}
-	for _, res := range d.valid {
-		if res.kind != nil && res.kind.Wire != nil {
-			for _, wiring := range res.kind.Wire(contextFor(res), res.input()) {
+	for _, in := range d.valid {
+		if in.Registration != nil && in.Registration.Wire != nil {
+			for _, wiring := range in.Registration.Wire(contextFor(in), in.forGenerator()) {
 				wirings[wiring.Target] = append(wirings[wiring.Target], wiring)
 			}
 		}
 	}
-	for _, res := range d.valid {
-		if res.kind == nil {
-			d.passThrough(res, wirings[res.ref()])
+	for _, in := range d.valid {
+		if in.Registration == nil {
+			d.passThrough(in, wirings[in.ref()])
 			continue
 		}
-		ctx := contextFor(res)
-		ctx.Wirings = wirings[res.ref()]
-		d.collect(res, res.kind.Generate(ctx, res.input()))
+		ctx := contextFor(in)
+		ctx.Wirings = wirings[in.ref()]
+		d.collect(in, in.Registration.Generate(ctx, in.forGenerator()))
 	}
-	for _, res := range d.partial {
-		d.collectIndependent(res, res.kind.Generate(contextFor(res), res.input()))
+	for _, in := range d.partial {
+		d.collectIndependent(in, in.Registration.Generate(contextFor(in), in.forGenerator()))
 	}
 	d.addAgent(shared.AgentImage)
 	return d
 }
 
 func (d *draft) validate() {
-	seen := map[object.ID]*resource{}
+	seen := map[object.ID]*Input{}
 	for _, p := range d.placements {
-		resources, findings := p.resources()
+		inputs, findings := p.inputs()
 		findings = slices.Clip(findings)
-		for _, res := range resources {
-			checked := res.validated()
-			findings = append(findings, checked.findings...)
-			if checked.partial != nil {
-				d.partial = append(d.partial, placedResource{resource: res, placement: p, object: object.New(checked.partial, res.node)})
+		for _, in := range inputs {
+			validated, mistakes := in.validate()
+			findings = append(findings, mistakes...)
+			switch first := seen[in.ID]; {
+			case mistakes.HasErrors():
+				d.invalid = append(d.invalid, in.ref())
+				if validated != nil {
+					d.partial = append(d.partial, in.on(p, validated))
+				}
+			case first != nil:
+				findings = append(findings, duplicateObject(in.ID, in.Node.Locate("metadata.name"), first.Node.Locate("metadata.name")))
+			default:
+				seen[in.ID] = in
+				d.valid = append(d.valid, in.on(p, validated))
 			}
-			if checked.object == nil {
-				d.invalid = append(d.invalid, res.ref())
-				continue
-			}
-			if first := seen[res.id]; first != nil {
-				findings = append(findings, duplicateObject(res.id, res.node.Locate("metadata.name"), first.node.Locate("metadata.name")))
-				continue
-			}
-			seen[res.id] = res
-			placed := placedResource{resource: res, placement: p, object: checked.object}
-			d.valid = append(d.valid, placed)
-			d.inputs = append(d.inputs, Input{Input: placed.input(), App: p.app.Name, Origin: res.node})
 		}
 		d.findings = append(d.findings, findings...)
-		d.broken[p.app] = p.unreadable() || findings.HasErrors()
+		d.failedApps[p.app] = p.unreadable() || findings.HasErrors()
 	}
 }
 
@@ -127,38 +114,38 @@ func duplicateObject(id object.ID, at, first finding.Location) finding.Finding {
 	return f
 }
 
-func (d *draft) passThrough(res placedResource, wirings []generators.Wiring) {
-	o := *withWiredEnv(res.object, wirings)
-	o.App = res.placement.app.Name
-	d.objects = append(d.objects, made{Object: &o, owners: []*app{res.placement.app}})
+func (d *draft) passThrough(in *Input, wirings []generators.Wiring) {
+	o := *withWiredEnv(in.Object, wirings)
+	o.App = in.App
+	d.objects = append(d.objects, ownedObject{Object: &o, owners: []*app{in.placement.app}})
 }
 
 // collect takes in a generator's result.
-func (d *draft) collect(res placedResource, result generators.Result) {
-	a := res.placement.app
+func (d *draft) collect(in *Input, result generators.Result) {
+	a := in.placement.app
 	for _, problem := range result.Problems {
-		d.findings = append(d.findings, d.locate(res, problem))
+		d.findings = append(d.findings, d.locate(in, problem))
 	}
 	for _, need := range result.Images {
-		d.images = append(d.images, ImageNeed{ImageNeed: need, At: res.node.Locate(need.Path)})
+		d.images = append(d.images, ImageNeed{ImageNeed: need, At: in.Node.Locate(need.Path)})
 	}
 	if result.Failed() {
-		d.broken[a] = true
+		d.failedApps[a] = true
 		return
 	}
 	for _, feature := range result.Agent {
-		d.features = append(d.features, agentNeed{AgentFeature: feature, resource: res})
+		d.agentNeeds = append(d.agentNeeds, agentNeed{AgentFeature: feature, input: in})
 	}
 	owners := []*app{a}
 	for _, generated := range result.Objects {
-		m := made{Object: newObject(generated, res.resource), owners: owners, cluster: generated.Cluster}
+		m := ownedObject{Object: d.converter.newObject(generated, in), owners: owners, cluster: generated.Cluster}
 		if !generated.Shared {
 			m.App = a.Name
 		}
 		if m.cluster == "" || m.cluster == d.cluster.Name {
 			d.objects = append(d.objects, m)
 		} else {
-			d.elsewhere = append(d.elsewhere, m)
+			d.forOtherClusters = append(d.forOtherClusters, m)
 		}
 	}
 }
@@ -166,27 +153,28 @@ func (d *draft) collect(res placedResource, result generators.Result) {
 // collectIndependent takes from an invalid input's result the errors that are
 // about values which the user wrote and the schema accepted. Any other may
 // only be the echo of a field that was left out.
-func (d *draft) collectIndependent(res placedResource, result generators.Result) {
-	isSound := func(path string) bool {
-		value, at := res.node.Find(path)
+func (d *draft) collectIndependent(in *Input, result generators.Result) {
+	_, schemaFindings := in.validate()
+	isAccepted := func(path string) bool {
+		value, at := in.Node.Find(path)
 		return value != nil && value.Kind == document.Scalar &&
-			!slices.ContainsFunc(res.validated().findings, func(f finding.Finding) bool { return f.Path == at.Path })
+			!slices.ContainsFunc(schemaFindings, func(f finding.Finding) bool { return f.Path == at.Path })
 	}
 	for _, problem := range result.Problems {
-		if !problem.Warning && problem.In == nil && isSound(problem.Path) &&
-			!slices.ContainsFunc(problem.Related, func(r generators.Related) bool { return !isSound(r.Path) }) {
-			d.findings = append(d.findings, d.locate(res, problem))
+		if !problem.Warning && problem.In == nil && isAccepted(problem.Path) &&
+			!slices.ContainsFunc(problem.Related, func(r generators.Related) bool { return !isAccepted(r.Path) }) {
+			d.findings = append(d.findings, d.locate(in, problem))
 		}
 	}
 }
 
 // locate turns a generator's problem into a finding.
-func (d *draft) locate(res placedResource, problem generators.Problem) finding.Finding {
-	node := res.node
+func (d *draft) locate(in *Input, problem generators.Problem) finding.Finding {
+	node := in.Node
 	if problem.In != nil {
-		if i := slices.IndexFunc(d.valid, func(other placedResource) bool { return other.ref() == *problem.In }); i >= 0 {
-			node = d.valid[i].node
+		if i := slices.IndexFunc(d.valid, func(other *Input) bool { return other.ref() == *problem.In }); i >= 0 {
+			node = d.valid[i].Node
 		}
 	}
-	return problem.Place(subject(res.id), node)
+	return problem.Place(subject(in.ID), node)
 }

@@ -10,7 +10,7 @@ import (
 
 // hashedConfigMaps calls visit with each ConfigMap whose hash is on a pod, under
 // an annotation that is named after the volume.
-func hashedConfigMaps(objects []made, visit func(hash string, configMap *object.Object)) {
+func hashedConfigMaps(objects []ownedObject, visit func(hash string, configMap *object.Object)) {
 	configMaps := map[object.ID]*object.Object{}
 	for _, m := range objects {
 		if m.Kind == "ConfigMap" {
@@ -31,7 +31,7 @@ func hashedConfigMaps(objects []made, visit func(hash string, configMap *object.
 
 // checkHashes refuses an edit that would reach a pod's config without restarting
 // the pod. It goes by the hashes, since a component may also rename the objects.
-func (c *Cluster) checkHashes(before, after []made) {
+func (c *Cluster) checkHashes(before, after []ownedObject) {
 	originals := map[string][]*object.Object{}
 	hashedConfigMaps(before, func(hash string, configMap *object.Object) { originals[hash] = append(originals[hash], configMap) })
 	hashedConfigMaps(after, func(hash string, configMap *object.Object) {

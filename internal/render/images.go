@@ -3,6 +3,7 @@ package render
 import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 )
 
 // withFinalImages pins an object's images to the lock's digests, and points them at the cluster's mirrors.
@@ -10,7 +11,7 @@ func (r *Renderer) withFinalImages(o *object.Object, cluster generators.Cluster)
 	if r.Project.Lock == nil && len(cluster.ImageMirrors) == 0 {
 		return o
 	}
-	return object.RewriteImages(o, func(image, _ string) string {
+	return object.RewriteImages(o, kinds.NamesImage, func(image, _ string) string {
 		if pinned, ok := r.Project.Lock.Pinned(image); ok {
 			image = pinned
 		}

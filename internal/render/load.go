@@ -18,6 +18,7 @@ import (
 	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/project"
+	"github.com/precast-run/precast/internal/load/schema"
 	"github.com/precast-run/precast/internal/render/component"
 )
 
@@ -36,7 +37,7 @@ type override struct {
 
 // layer is what an app, or one of its overrides, takes from files.
 type layer struct {
-	resources  []*resource
+	inputs     []*Input
 	components []*component.Component
 	// unreadable is set when a file had errors, so that nothing is blamed for what it held.
 	unreadable bool
@@ -51,7 +52,8 @@ func New(p *project.Project) (*Renderer, finding.List) {
 	search := project.Search{Extensions: []string{".yaml", ".yml", ".json", ".rego"}}
 	for i, pattern := range p.Policies {
 		files, findings := p.Files(pattern, search, p.Node.Locate(fieldpath.Index("spec.policies", i)))
-		l.Policies, l.findings = append(l.Policies, files...), append(l.findings, findings...)
+		l.Policies = append(l.Policies, files...)
+		l.findings = append(l.findings, findings...)
 	}
 	slices.Sort(l.Policies)
 	l.Policies = slices.Compact(l.Policies)
@@ -72,7 +74,7 @@ type Loose struct {
 func NewLoose(loose Loose) (*Renderer, finding.List) {
 	l := &loader{Renderer: &Renderer{Project: loose.Project, forceNamespace: loose.ForceNamespace}}
 	files := l.parse(loose.Files)
-	if len(files.resources) == 0 && !files.unreadable {
+	if len(files.inputs) == 0 && !files.unreadable {
 		l.findings = append(l.findings, finding.NewError(ruleEmpty, finding.StartOf(loose.Files[0].Name),
 			"there is no resource to render", "Pass a file that holds a Kubernetes resource."))
 	}
@@ -89,7 +91,7 @@ type loader struct {
 	// components and parsed keep what many overrides name from being read as many times.
 	components map[string]*component.Component
 	parsed     map[string]*layer
-	resources  []*resource
+	inputs     []*Input
 }
 
 func (l *loader) readApp(spec *project.App) {
@@ -133,7 +135,8 @@ func (l *loader) readLayer(source project.Source, inputs, components []string, s
 		l.findings = append(l.findings, findings...)
 		for _, name := range files {
 			if !seen[name] {
-				seen[name], names = true, append(names, name)
+				seen[name] = true
+				names = append(names, name)
 			}
 		}
 	}
@@ -149,7 +152,7 @@ func (l *loader) readLayer(source project.Source, inputs, components []string, s
 		}
 	}
 	result.unreadable = result.unreadable || l.findings[known:].HasErrors()
-	if len(names) > 0 && len(result.resources) == 0 && !result.unreadable {
+	if len(names) > 0 && len(result.inputs) == 0 && !result.unreadable {
 		l.findings = append(l.findings, finding.NewWarning(ruleEmpty, source.Locate("inputs"), "these inputs hold no resource",
 			"Add a resource to the files, or remove the entry."))
 	}
@@ -181,9 +184,9 @@ func (l *loader) parse(files []input.File) *layer {
 	l.findings = append(l.findings, findings...)
 	parsed := &layer{unreadable: findings.HasErrors()}
 	for _, doc := range documents {
-		parsed.resources = append(parsed.resources, &resource{node: doc})
+		parsed.inputs = append(parsed.inputs, &Input{Node: doc})
 	}
-	l.resources = append(l.resources, parsed.resources...)
+	l.inputs = append(l.inputs, parsed.inputs...)
 	return parsed
 }
 
@@ -192,7 +195,8 @@ func (l *loader) readComponent(folder string, at finding.Location) *component.Co
 	if !read {
 		var findings finding.List
 		c, findings = component.Load(l.Project, folder, at)
-		l.components[folder], l.findings = c, append(l.findings, findings...)
+		l.components[folder] = c
+		l.findings = append(l.findings, findings...)
 	}
 	return c
 }
@@ -200,17 +204,20 @@ func (l *loader) readComponent(folder string, at finding.Location) *component.Co
 // prepare does what had to wait until every file was read.
 func (l *loader) prepare() {
 	p := l.Project
-	l.Catalog = catalog.Builtin().With(l.declaredKinds()...)
-	for _, res := range l.resources {
-		*res = *l.newResource(res.node)
+	l.Declared = kinds.Catalog().With(externalKinds(p)...)
+	l.Catalog = l.Declared.With(l.definedKinds()...)
+	l.validator = schema.NewValidator()
+	l.converter = newConverter()
+	for _, in := range l.inputs {
+		*in = *l.newInput(in.Node)
 	}
-	l.template = generators.Context{Fleet: p.Fleet, Distributions: p.Distributions, AgentImage: p.Agent.Image, Lock: p.Lock}
-	l.template.Cache = memo.New[any, any](1024)
+	l.sharedContext = generators.Context{Fleet: p.Fleet, Distributions: p.Distributions, AgentImage: p.Agent.Image, Lock: p.Lock}
+	l.sharedContext.Cache = memo.New[any, any](1024)
 	if p.Delivery != nil {
-		l.template.Delivery = p.Delivery.Tool
+		l.sharedContext.Delivery = p.Delivery.Tool
 	}
 	for _, o := range p.External.Objects {
-		l.template.External = append(l.template.External, generators.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+		l.sharedContext.External = append(l.sharedContext.External, generators.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
 	}
 	l.placed = make(map[string][]*placement, len(p.Fleet))
 	for _, a := range l.apps {
@@ -218,33 +225,29 @@ func (l *loader) prepare() {
 			slices.ContainsFunc(a.overrides, func(o *override) bool { return o.reachesOtherClusters() })
 		l.place(a)
 	}
-	l.crossing = sync.OnceValue(l.generateCrossing)
+	l.crossCluster = sync.OnceValue(l.generateCrossCluster)
 }
 
 func (l *layer) reachesOtherClusters() bool {
-	return slices.ContainsFunc(l.resources, func(r *resource) bool { return r.kind != nil && r.kind.ReachesOtherClusters })
+	return slices.ContainsFunc(l.inputs, func(in *Input) bool { return in.Registration != nil && in.Registration.ReachesOtherClusters })
 }
 
-// declaredKinds gathers the kinds whose scope the project knows beyond Kubernetes' own.
-func (l *loader) declaredKinds() []catalog.Kind {
-	var declared []catalog.Kind
-	for _, kind := range kinds.All() {
-		declared = append(declared, catalog.Kind{Group: kind.Group(), Kind: kind.Name, Namespaced: !kind.ClusterScoped})
-	}
-	declared = append(declared, ExternalKinds(l.Project)...)
+// definedKinds returns the kinds of the CRDs among the inputs and the policies.
+func (l *loader) definedKinds() []catalog.Kind {
+	var defined []catalog.Kind
 	documents := l.policyDocuments()
-	for _, res := range l.resources {
-		documents = append(documents, res.node)
+	for _, in := range l.inputs {
+		documents = append(documents, in.Node)
 	}
 	for _, doc := range documents {
 		if doc.Text("kind") != "CustomResourceDefinition" {
 			continue
 		}
 		if kind, ok := catalog.FromCRD(doc.Content()); ok {
-			declared = append(declared, kind)
+			defined = append(defined, kind)
 		}
 	}
-	return declared
+	return defined
 }
 
 // policyDocuments leaves the files' mistakes for the policy stage to report.
@@ -260,8 +263,7 @@ func (l *loader) policyDocuments() []*document.Node {
 	return documents
 }
 
-// ExternalKinds returns the kinds under a project's spec.external.
-func ExternalKinds(p *project.Project) []catalog.Kind {
+func externalKinds(p *project.Project) []catalog.Kind {
 	var external []catalog.Kind
 	for _, k := range p.External.Kinds {
 		external = append(external, catalog.Kind{Group: k.Group, Kind: k.Kind, Plural: k.Plural, Namespaced: k.Scope == "Namespaced"})

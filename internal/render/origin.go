@@ -65,21 +65,21 @@ func (e *edited) Locate(path string) finding.Location {
 		}
 		after = after.([]any)[step.(int)]
 		items, _ := before.([]any)
-		i := namesake(items, after, step.(int))
+		i := indexByName(items, after, step.(int))
 		if i < 0 {
 			return e.editor(steps)
 		}
 		before, earlierPath = items[i], fieldpath.Index(earlierPath, i)
 	}
-	if object.Equal(before, after) || isStillTheInputs(before, after) {
+	if object.Equal(before, after) || isPartlyEdited(before, after) {
 		return e.before.Origin.Locate(earlierPath)
 	}
 	return e.editor(steps)
 }
 
-// isStillTheInputs reports whether a changed value is a structure, such as a
+// isPartlyEdited reports whether a changed value is a structure, such as a
 // container, of which the edit touched only a part. Labels and a list of another length are the edit's.
-func isStillTheInputs(before, after any) bool {
+func isPartlyEdited(before, after any) bool {
 	switch was := before.(type) {
 	case map[string]any:
 		for _, field := range was {
@@ -93,8 +93,8 @@ func isStillTheInputs(before, after any) bool {
 	return false
 }
 
-// namesake returns the index in items of the item that has the same name, or else the same index; -1 if there is none.
-func namesake(items []any, item any, index int) int {
+// indexByName returns the index in items of the item that has the same name, or else the same index; -1 if there is none.
+func indexByName(items []any, item any, index int) int {
 	name := object.Text(item, "name")
 	if index < len(items) && object.Text(items[index], "name") == name {
 		return index
@@ -117,7 +117,7 @@ func inPatch(source project.Source, content map[string]any) locator {
 			}
 			value = value.([]any)[step.(int)]
 			items, _ := patch.([]any)
-			i := namesake(items, value, step.(int))
+			i := indexByName(items, value, step.(int))
 			if i < 0 {
 				break
 			}

@@ -16,13 +16,13 @@ import (
 type placement struct {
 	app       *app
 	overrides []*override
-	// resources returns the app's inputs once the overrides are applied.
-	resources func() ([]*resource, finding.List)
+	// inputs returns the app's inputs once the overrides are applied.
+	inputs func() ([]*Input, finding.List)
 }
 
 func (r *Renderer) newPlacement(a *app, overrides []*override) *placement {
 	p := &placement{app: a, overrides: overrides}
-	p.resources = func() ([]*resource, finding.List) { return r.applyOverrides(p) }
+	p.inputs = func() ([]*Input, finding.List) { return r.applyOverrides(p) }
 	return p
 }
 
@@ -44,60 +44,62 @@ func (r *Renderer) place(a *app) {
 			placements[string(keys[cluster])] = p
 		}
 		// Keeping the result of a placement with one user would only hold memory.
-		if users[p]++; users[p] == 2 {
-			p.resources = sync.OnceValues(p.resources)
+		users[p]++
+		if users[p] == 2 {
+			p.inputs = sync.OnceValues(p.inputs)
 		}
 		r.placed[cluster] = append(r.placed[cluster], p)
 	}
 }
 
-func (r *Renderer) applyOverrides(p *placement) ([]*resource, finding.List) {
-	resources := slices.Clone(p.app.resources)
+func (r *Renderer) applyOverrides(p *placement) ([]*Input, finding.List) {
+	inputs := slices.Clone(p.app.inputs)
 	var findings finding.List
 	for _, o := range p.overrides {
-		resources = withInputs(resources, o.resources)
-		findings = append(findings, r.patchInputs(o, resources)...)
+		inputs = withInputs(inputs, o.inputs)
+		findings = append(findings, r.patchInputs(o, inputs)...)
 	}
-	return resources, findings
+	return inputs, findings
 }
 
-// withInputs puts each added input in the place of its namesake, or last. A second namesake goes last too, to be reported.
-func withInputs(resources, added []*resource) []*resource {
+// withInputs puts each added input in the place of the one that has its ID, or last. A repeat goes last too, to be reported.
+func withInputs(inputs, added []*Input) []*Input {
 	if len(added) == 0 {
-		return resources
+		return inputs
 	}
-	places := make(map[object.ID]int, len(resources))
-	for i, res := range slices.Backward(resources) {
-		places[res.id] = i
+	places := make(map[object.ID]int, len(inputs))
+	for i, in := range slices.Backward(inputs) {
+		places[in.ID] = i
 	}
-	for _, res := range added {
-		if i, taken := places[res.id]; taken {
-			resources[i] = res
-			delete(places, res.id)
+	for _, in := range added {
+		if i, taken := places[in.ID]; taken {
+			inputs[i] = in
+			delete(places, in.ID)
 		} else {
-			resources = append(resources, res)
+			inputs = append(inputs, in)
 		}
 	}
-	return resources
+	return inputs
 }
 
-// patchInputs merges an override's patch into the resources that it targets, in place.
-func (r *Renderer) patchInputs(o *override, resources []*resource) finding.List {
+// patchInputs merges an override's patch into the inputs that it targets, in place.
+func (r *Renderer) patchInputs(o *override, inputs []*Input) finding.List {
 	patch := o.Node.Get("patch")
 	if patch.IsNull() {
 		return nil
 	}
-	if o.Target == nil && len(resources) > 1 {
+	if o.Target == nil && len(inputs) > 1 {
 		r.matched.Store(o.Override, true)
 		return finding.List{finding.NewError("project/invalid", o.Locate("patch"),
-			fmt.Sprintf("the override has no target, and its app has %d inputs", len(resources)),
+			fmt.Sprintf("the override has no target, and its app has %d inputs", len(inputs)),
 			"Add a target with the kind and name of the input to change.")}
 	}
 	var findings finding.List
-	for i, res := range resources {
-		if o.Target == nil || o.Target.Matches(res.id) {
-			merged, more := input.Override(res.node, patch)
-			resources[i], findings = r.newResource(merged), append(findings, more...)
+	for i, in := range inputs {
+		if o.Target == nil || o.Target.Matches(in.ID) {
+			merged, more := input.Override(in.Node, patch)
+			inputs[i] = r.newInput(merged)
+			findings = append(findings, more...)
 			r.matched.Store(o.Override, true)
 		}
 	}

@@ -15,12 +15,15 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/parallel"
 	"github.com/precast-run/precast/internal/load/project"
+	"github.com/precast-run/precast/internal/load/schema"
 )
 
 // Renderer holds a project whose files have been read. It is safe for concurrent use.
 type Renderer struct {
 	Project *project.Project
-	// Catalog knows the built-in kinds, the external ones, and those of the inputs' CRDs.
+	// Declared holds the kinds that need no CRD in the project: precast's own catalog, and spec.external.kinds.
+	Declared *catalog.Catalog
+	// Catalog adds those of the project's CRDs, whichever clusters they go to.
 	Catalog *catalog.Catalog
 	// Policies lists the files that spec.policies stands for.
 	Policies []string
@@ -30,10 +33,12 @@ type Renderer struct {
 	placed map[string][]*placement
 	// forceNamespace makes the project's namespace replace the inputs' own.
 	forceNamespace bool
-	// template is the part of a generator's context that is the same everywhere.
-	template generators.Context
-	// crossing generates, once, the clusters whose inputs may reach others.
-	crossing func() *crossing
+	// sharedContext is the part of a generator's context that is the same everywhere.
+	sharedContext generators.Context
+	validator     *schema.Validator
+	converter     *converter
+	// crossCluster generates, once, the clusters whose inputs may reach others.
+	crossCluster func() *crossClusterDrafts
 	// matched holds each *project.Override and *project.Patch that has found its target.
 	matched sync.Map
 }
@@ -44,18 +49,16 @@ type Cluster struct {
 	// Objects are in the order of the output, predicted ones included. They are
 	// incomplete if there were errors.
 	Objects []*object.Object
-	// Inputs are the valid inputs, with overrides and defaults applied.
-	Inputs []Input
+	// Inputs are the valid.valid, with overrides and defaults applied.
+	Inputs []*Input
 	// Images are those that generators need from the lock.
 	Images   []ImageNeed
 	Findings finding.List
 }
 
-// Input is one of a cluster's inputs.
-type Input struct {
-	generators.Input
-	App    string
-	Origin object.Origin
+// isBase is true of the nameless cluster on which an app's base is rendered.
+func (c *Cluster) isBase() bool {
+	return c.Name == ""
 }
 
 // ImageNeed is a generator's need of an image, and the place that calls for it.
@@ -87,12 +90,12 @@ func (r *Renderer) Each(ctx context.Context, names []string, visit func(*Cluster
 }
 
 func (r *Renderer) cluster(name string) *Cluster {
-	across := r.crossing()
+	across := r.crossCluster()
 	d := across.drafts[name]
 	if d == nil {
 		d = r.generate(r.Project.Fleet[name], r.placed[name])
 	}
-	return r.finish(d, across.sent[name], true)
+	return r.finish(d, across.received[name])
 }
 
 // Base returns an app's objects with no overrides, on a cluster of which
@@ -100,7 +103,7 @@ func (r *Renderer) cluster(name string) *Cluster {
 func (r *Renderer) Base(name string) []*object.Object {
 	i := slices.IndexFunc(r.apps, func(a *app) bool { return a.Name == name })
 	anywhere := generators.Cluster{Platform: generators.Kubernetes, Kubernetes: project.DefaultKubernetes}
-	base := r.finish(r.generate(anywhere, []*placement{r.newPlacement(r.apps[i], nil)}), nil, false)
+	base := r.finish(r.generate(anywhere, []*placement{r.newPlacement(r.apps[i], nil)}), nil)
 	if base.Findings.HasErrors() {
 		return nil
 	}
@@ -116,41 +119,41 @@ func (r *Renderer) AppsOn(cluster string) []string {
 	return names
 }
 
-// crossing is the work that must precede every cluster.
-type crossing struct {
+// crossClusterDrafts is the work that must precede every cluster, since any may receive objects from it.
+type crossClusterDrafts struct {
 	drafts map[string]*draft
-	// sent holds the objects that other clusters' inputs make for each cluster.
-	sent map[string][]made
+	// received holds the objects that other clusters' inputs make for each cluster.
+	received map[string][]ownedObject
 }
 
-func (r *Renderer) generateCrossing() *crossing {
-	c := &crossing{drafts: map[string]*draft{}, sent: map[string][]made{}}
+func (r *Renderer) generateCrossCluster() *crossClusterDrafts {
+	c := &crossClusterDrafts{drafts: map[string]*draft{}, received: map[string][]ownedObject{}}
 	for _, name := range r.ClusterNames() {
 		if !slices.ContainsFunc(r.placed[name], func(p *placement) bool { return p.app.reachesOtherClusters }) {
 			continue
 		}
 		d := r.generate(r.Project.Fleet[name], r.placed[name])
 		c.drafts[name] = d
-		for _, m := range d.elsewhere {
-			c.sent[m.cluster] = append(c.sent[m.cluster], m)
+		for _, m := range d.forOtherClusters {
+			c.received[m.cluster] = append(c.received[m.cluster], m)
 		}
 	}
 	return c
 }
 
 // finish takes a cluster from generated objects to final ones. It leaves the draft as it was.
-func (r *Renderer) finish(d *draft, received []made, isReal bool) *Cluster {
-	c := &Cluster{Cluster: d.cluster, Inputs: d.inputs, Images: d.images, Findings: slices.Clone(d.findings)}
+func (r *Renderer) finish(d *draft, received []ownedObject) *Cluster {
+	c := &Cluster{Cluster: d.cluster, Inputs: d.valid, Images: d.images, Findings: slices.Clone(d.findings)}
 	objects := c.share(slices.Concat(d.objects, received))
 	generated := slices.Clone(objects)
 	for _, p := range r.placementsOf(d, received) {
-		if !d.broken[p.app] {
-			objects = r.customize(c, p, objects, isReal)
-		} else if isReal {
-			r.excuse(p)
+		if !d.failedApps[p.app] {
+			objects = r.customize(c, p, objects)
+		} else if !c.isBase() {
+			r.markMatched(p)
 		}
 	}
-	if !slices.EqualFunc(generated, objects, func(a, b made) bool { return a.Object == b.Object }) {
+	if !slices.EqualFunc(generated, objects, func(a, b ownedObject) bool { return a.Object == b.Object }) {
 		c.checkHashes(generated, objects)
 	}
 	for _, m := range objects {
@@ -158,12 +161,11 @@ func (r *Renderer) finish(d *draft, received []made, isReal bool) *Cluster {
 	}
 	slices.SortStableFunc(c.Objects, object.Compare)
 	c.dropDuplicates()
-	r.prepareForDelivery(c)
 	return c
 }
 
 // placementsOf adds the apps that reach a cluster from elsewhere to those placed on it.
-func (r *Renderer) placementsOf(d *draft, received []made) []*placement {
+func (r *Renderer) placementsOf(d *draft, received []ownedObject) []*placement {
 	placements := slices.Clip(d.placements)
 	for _, m := range received {
 		if !slices.ContainsFunc(placements, func(p *placement) bool { return p.app == m.owners[0] }) {

@@ -14,46 +14,47 @@ import (
 // agentNeed is a feature of the agent, and the input that asks for it.
 type agentNeed struct {
 	generators.AgentFeature
-	resource placedResource
+	input *Input
 }
 
 // addAgent gives the cluster one agent that has every feature its inputs need.
 func (d *draft) addAgent(image string) {
-	if len(d.features) == 0 || d.cluster.Name == "" {
+	if len(d.agentNeeds) == 0 || d.cluster.Name == "" {
 		return
 	}
 	var features []generators.AgentFeature
 	var owners []*app
-	for _, need := range d.features {
-		features, owners = append(features, need.AgentFeature), append(owners, need.resource.placement.app)
+	for _, need := range d.agentNeeds {
+		features = append(features, need.AgentFeature)
+		owners = append(owners, need.input.placement.app)
 		if image == "" {
-			d.broken[need.resource.placement.app] = true
-			d.findings = append(d.findings, finding.NewError("render/agent-image", need.resource.node.Locate(need.Path),
-				subject(need.resource.id)+": this needs the in-cluster agent, and no image is named for it",
+			d.failedApps[need.input.placement.app] = true
+			d.findings = append(d.findings, finding.NewError("render/agent-image", need.input.Node.Locate(need.Path),
+				subject(need.input.ID)+": this needs the in-cluster agent, and no image is named for it",
 				"Set spec.agent.image in precast.yaml or, with -f, pass --agent-image."))
 		}
 	}
 	if image == "" {
 		return
 	}
-	first := d.features[0]
+	first := d.agentNeeds[0]
 	for _, generated := range agent.Generate(image, features) {
-		o := newObject(generated, first.resource.resource)
-		o.Origin = fixed(first.resource.node.Locate(first.Path))
-		d.objects = append(d.objects, made{Object: o, owners: owners})
+		o := d.converter.newObject(generated, first.input)
+		o.Origin = fixed(first.input.Node.Locate(first.Path))
+		d.objects = append(d.objects, ownedObject{Object: o, owners: owners})
 	}
 }
 
 // share keeps one copy of each shared object, or none if an app has its own.
-func (c *Cluster) share(objects []made) []made {
-	if !slices.ContainsFunc(objects, made.isShared) {
+func (c *Cluster) share(objects []ownedObject) []ownedObject {
+	if !slices.ContainsFunc(objects, ownedObject.isShared) {
 		return objects
 	}
 	owned := map[object.ID]bool{}
 	for _, m := range objects {
 		owned[m.ID] = owned[m.ID] || !m.isShared()
 	}
-	var kept []made
+	var kept []ownedObject
 	index := map[object.ID]int{}
 	for _, m := range objects {
 		i, repeated := index[m.ID]
@@ -62,7 +63,8 @@ func (c *Cluster) share(objects []made) []made {
 			kept = append(kept, m)
 		case owned[m.ID]:
 		case !repeated:
-			index[m.ID], kept = len(kept), append(kept, m)
+			index[m.ID] = len(kept)
+			kept = append(kept, m)
 		default:
 			kept[i] = c.join(kept[i], m)
 		}
@@ -70,12 +72,12 @@ func (c *Cluster) share(objects []made) []made {
 	return kept
 }
 
-func (m made) isShared() bool {
+func (m ownedObject) isShared() bool {
 	return m.App == ""
 }
 
 // join merges two requests for one shared object, which may differ in their metadata alone.
-func (c *Cluster) join(first, second made) made {
+func (c *Cluster) join(first, second ownedObject) ownedObject {
 	first.owners = slices.Concat(first.owners, second.owners)
 	if first.Digest() == second.Digest() {
 		return first

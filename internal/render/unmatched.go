@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/finding"
-	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/load/project"
 )
 
-// aim is an override's patch or a patch on objects, which must find its target on at least one cluster.
-type aim struct {
+// targetedPatch is an override's patch or a patch on objects, which must find its target on at least one cluster.
+type targetedPatch struct {
 	key      any
 	app      *app
 	target   *project.Target
@@ -20,25 +19,25 @@ type aim struct {
 	onInputs bool
 }
 
-func (a *app) aims() []aim {
-	var aims []aim
+func (a *app) targetedPatches() []targetedPatch {
+	var all []targetedPatch
 	patches := func(patches []*project.Patch, clusters []string) {
 		for _, patch := range patches {
-			aims = append(aims, aim{key: patch, app: a, target: &patch.Target, source: patch.Source, clusters: clusters})
+			all = append(all, targetedPatch{key: patch, app: a, target: &patch.Target, source: patch.Source, clusters: clusters})
 		}
 	}
 	patches(a.Patches, a.Placement)
 	for _, o := range a.overrides {
 		if o.Target != nil && o.HasPatch() {
-			aims = append(aims, aim{key: o.Override, app: a, target: o.Target, source: o.Source, clusters: o.Selected, onInputs: true})
+			all = append(all, targetedPatch{key: o.Override, app: a, target: o.Target, source: o.Source, clusters: o.Selected, onInputs: true})
 		}
 		patches(o.Patches, o.Selected)
 	}
-	return aims
+	return all
 }
 
-// excuse keeps an app's errors from being reported again as patches that match nothing.
-func (r *Renderer) excuse(p *placement) {
+// markMatched keeps an app's errors from being reported again as patches that match nothing.
+func (r *Renderer) markMatched(p *placement) {
 	for _, patch := range p.patches() {
 		r.matched.Store(patch, true)
 	}
@@ -59,19 +58,19 @@ func (r *Renderer) unmatched(rendered []string) finding.List {
 	var findings finding.List
 	adviser := &targetAdviser{Renderer: r, subjects: map[string]map[scope][]string{}}
 	for _, a := range r.apps {
-		for _, aim := range a.aims() {
-			isMatched := func() bool { _, ok := r.matched.Load(aim.key); return ok }
-			if isMatched() || !slices.ContainsFunc(aim.clusters, func(name string) bool { _, ok := slices.BinarySearch(rendered, name); return ok }) {
+		for _, patch := range a.targetedPatches() {
+			isMatched := func() bool { _, ok := r.matched.Load(patch.key); return ok }
+			if isMatched() || !slices.ContainsFunc(patch.clusters, func(name string) bool { _, ok := slices.BinarySearch(rendered, name); return ok }) {
 				continue
 			}
-			for _, name := range aim.clusters {
+			for _, name := range patch.clusters {
 				if !tried[name] && !isMatched() {
 					tried[name] = true
 					r.cluster(name)
 				}
 			}
 			if !isMatched() {
-				findings = append(findings, adviser.report(aim))
+				findings = append(findings, adviser.report(patch))
 			}
 		}
 	}
@@ -96,11 +95,11 @@ func (t *targetAdviser) subjectsOn(name string) map[scope][]string {
 	if t.subjects[name] == nil {
 		cluster, subjects := t.cluster(name), map[scope][]string{}
 		for _, in := range cluster.Inputs {
-			subjects[scope{in.App, true}] = append(subjects[scope{in.App, true}], subject(object.ID(in.Ref)))
+			subjects[scope{app: in.App, onInputs: true}] = append(subjects[scope{app: in.App, onInputs: true}], subject(in.ID))
 		}
 		for _, o := range cluster.Objects {
 			if !o.Predicted {
-				subjects[scope{o.App, false}] = append(subjects[scope{o.App, false}], subject(o.ID))
+				subjects[scope{app: o.App}] = append(subjects[scope{app: o.App}], subject(o.ID))
 			}
 		}
 		t.subjects[name] = subjects
@@ -108,13 +107,13 @@ func (t *targetAdviser) subjectsOn(name string) map[scope][]string {
 	return t.subjects[name]
 }
 
-func (t *targetAdviser) report(aim aim) finding.Finding {
+func (t *targetAdviser) report(patch targetedPatch) finding.Finding {
 	what, noun := "patch", "generated object"
-	if aim.onInputs {
+	if patch.onInputs {
 		what, noun = "override", "input"
 	}
-	names := t.subjectsOn(aim.clusters[0])[scope{aim.app.Name, aim.onInputs}]
-	wanted := strings.TrimSpace(aim.target.Kind + " " + aim.target.Name)
+	names := t.subjectsOn(patch.clusters[0])[scope{app: patch.app.Name, onInputs: patch.onInputs}]
+	wanted := strings.TrimSpace(patch.target.Kind + " " + patch.target.Name)
 	resolution := "Correct the target."
 	if len(names) > 0 {
 		resolution = "The app has " + finding.Abbreviate(names, 12) + "."
@@ -124,9 +123,9 @@ func (t *targetAdviser) report(aim aim) finding.Finding {
 	} else {
 		resolution = "Check the target's namespace and group. " + resolution
 	}
-	if aim.onInputs {
+	if patch.onInputs {
 		resolution += " An override's patch changes an input; to change a generated object, use patches."
 	}
-	return finding.NewError("project/no-match", aim.source.Locate("target"),
-		fmt.Sprintf("the %s's target, %s, matches no %s of the app %s", what, wanted, noun, aim.app.Name), resolution)
+	return finding.NewError("project/no-match", patch.source.Locate("target"),
+		fmt.Sprintf("the %s's target, %s, matches no %s of the app %s", what, wanted, noun, patch.app.Name), resolution)
 }

@@ -26,8 +26,8 @@ func withWiredEnv(o *object.Object, wirings []generators.Wiring) *object.Object 
 		var wired []any
 		for _, wiring := range wirings {
 			for _, variable := range wiring.Env {
-				isNamesake := func(v any) bool { return object.Text(v, "name") == variable.Name }
-				if !slices.ContainsFunc(own, isNamesake) && !slices.ContainsFunc(wired, isNamesake) {
+				hasSameName := func(v any) bool { return object.Text(v, "name") == variable.Name }
+				if !slices.ContainsFunc(own, hasSameName) && !slices.ContainsFunc(wired, hasSameName) {
 					wired = append(wired, contentOf(&variable, nil))
 				}
 			}

@@ -12,11 +12,9 @@ import (
 	"github.com/precast-run/precast/internal/cli/rules"
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/schema"
 )
-
-// shortNames are those that the kinds' own CRDs give kubectl.
-var shortNames = map[string]string{"llsd": "LlamaStackDistribution", "mcp": "ManagedControlPlane"}
 
 // KindNames returns the kinds that have a schema, in order.
 func KindNames() []string {
@@ -29,8 +27,13 @@ func KindNames() []string {
 
 // Kind finds a kind by its name or short name, in any case.
 func Kind(name string) (schema.Resource, error) {
+	for _, kind := range kinds.All() {
+		if kind.IsCalled(name) {
+			name = kind.Name
+		}
+	}
 	for _, resource := range schema.Resources() {
-		if strings.EqualFold(resource.Kind, name) || resource.Kind == shortNames[strings.ToLower(name)] {
+		if strings.EqualFold(resource.Kind, name) {
 			return resource, nil
 		}
 	}

@@ -7,12 +7,8 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/internal/core/finding"
-	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/render"
 )
-
-// fleetKinds are the inputs that make their cluster the hub of the spokes they list.
-var fleetKinds = []string{"MultiCluster", "FleetConfig"}
 
 // Cluster is a cluster with what leads to it.
 type Cluster struct {
@@ -34,14 +30,9 @@ func Read(ctx context.Context, renderer *render.Renderer) ([]*Cluster, finding.L
 		mutex.Lock()
 		defer mutex.Unlock()
 		for _, in := range c.Inputs {
-			if !slices.Contains(fleetKinds, in.Kind) {
-				continue
+			if in.Registration != nil && in.Registration.Spokes != nil {
+				spokesOf[c.Name] = append(spokesOf[c.Name], in.Registration.Spokes(in.Object.Content)...)
 			}
-			spokes := spokesOf[c.Name]
-			for _, spoke := range object.List(in.Content, "spec", "spokes") {
-				spokes = append(spokes, object.Text(spoke, "name"))
-			}
-			spokesOf[c.Name] = spokes
 		}
 		return nil
 	})

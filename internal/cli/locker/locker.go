@@ -78,7 +78,7 @@ func Run(ctx context.Context, inputs Inputs, options Options) (*Result, error) {
 		}
 		r.result.RenderErrors = len(errs)
 		if needsOnly || !r.All && !r.Prune {
-			errs = slices.DeleteFunc(errs, hidesNoNeed)
+			errs = slices.DeleteFunc(errs, canLockDespite)
 		}
 		if r.result.Findings = errs; len(errs) == 0 {
 			r.readAll(ctx, images, needsOnly)

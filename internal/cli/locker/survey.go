@@ -5,15 +5,14 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/render"
-	"github.com/precast-run/precast/internal/systems/provider"
 	"github.com/precast-run/precast/lock"
 )
 
@@ -92,7 +91,7 @@ func (in Inputs) survey(ctx context.Context, file *lock.File) (map[string]*usage
 			add(c.Name, need.Image, place{need.At, need.Role, need.ProviderID})
 		}
 		for _, o := range c.Objects {
-			object.RewriteImages(o, func(image, path string) string {
+			object.RewriteImages(o, kinds.NamesImage, func(image, path string) string {
 				if !o.Predicted {
 					add(c.Name, cmp.Or(written[image], image), place{Location: o.Origin.Locate(path)})
 				}
@@ -105,9 +104,8 @@ func (in Inputs) survey(ctx context.Context, file *lock.File) (map[string]*usage
 	return images, errs.Merged(), err
 }
 
-// hidesNoNeed reports whether a generator still names all the images that it
-// needs despite an error. Such an error is left for the render to report: an update may be its cure.
-func hidesNoNeed(f finding.Finding) bool {
-	return strings.HasPrefix(f.Rule, "provider/") && f.Rule != provider.RuleImage ||
-		slices.Contains([]string{generators.RuleMissingLockEntry, "llsd/base-config", "llsd/duplicate-provider"}, f.Rule)
+// canLockDespite reports whether the generators still list every image that they need despite an error.
+// Such an error is left for the render to report, since an update of the lock may mend it.
+func canLockDespite(f finding.Finding) bool {
+	return f.Rule == generators.RuleMissingLockEntry || kinds.ListsImagesDespite(f.Rule)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/policy/admission"
 )
 
@@ -80,7 +81,7 @@ func (r *Report) Warned() bool {
 // hold what it was given, since they would be those of another cluster.
 func Evaluate(ctx context.Context, in Input) *Report {
 	engine := admission.NewEngine()
-	cluster, findings := engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Objects: in.Held})
+	cluster, findings := engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Catalog: kinds.Catalog(), Objects: in.Held})
 	report := &Report{Findings: append(findings, cluster.Lint(ctx)...), Results: []Result{}}
 	if report.Findings.HasErrors() {
 		return report
@@ -94,7 +95,7 @@ func Evaluate(ctx context.Context, in Input) *Report {
 	brought := slices.DeleteFunc(slices.Clone(in.Objects), func(o *object.Object) bool {
 		return o.Kind != "Namespace" && o.Kind != "CustomResourceDefinition"
 	})
-	cluster, _ = engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Objects: append(brought, in.Held...)})
+	cluster, _ = engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Catalog: kinds.Catalog(), Objects: append(brought, in.Held...)})
 
 	for _, request := range in.requests(cluster) {
 		result, err := cluster.Admit(ctx, request)

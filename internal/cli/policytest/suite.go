@@ -13,6 +13,7 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/schema"
 	"github.com/precast-run/precast/internal/policy/admission"
 )
@@ -60,7 +61,13 @@ func loadSuite(dir manifest.Dir, doc *document.Node) (*suite, finding.List) {
 			Group: kind.Text("group"), Kind: kind.Text("kind"), Plural: kind.Text("plural"), Namespaced: kind.Text("scope") == "Namespaced",
 		})
 	}
-	s.config = admission.Config{Kubernetes: doc.Text("spec", "kubernetes"), Catalog: catalog.Builtin().With(s.kinds...)}
+	s.config = admission.Config{Kubernetes: doc.Text("spec", "kubernetes"), Catalog: kinds.Catalog().With(s.kinds...)}
+	// A real server needs a definition of the assumed kinds too.
+	for _, kind := range s.config.Catalog.All() {
+		if kind.Assumed {
+			s.kinds = append(s.kinds, kind)
+		}
+	}
 	for _, entry := range doc.Elements("spec", "cluster") {
 		s.config.Objects = append(s.config.Objects, l.held(entry)...)
 	}
@@ -187,7 +194,7 @@ func (l *suiteLoader) decode(n *document.Node, into any) {
 // patched passes over a deletion that finds nothing, which is usual under a matrix. One that
 // looks misspelt is an error: the test would check another object than its author meant.
 func (l *suiteLoader) patched(doc, patch *document.Node) *document.Node {
-	merged, findings := document.Patch(doc, patch)
+	merged, findings := document.Patch(doc, patch, kinds.MergeKeys()...)
 	for _, f := range findings {
 		if f.Severity == finding.Error || finding.HasSuggestion(f.Resolution) {
 			f.Severity = finding.Error

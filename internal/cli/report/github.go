@@ -24,16 +24,3 @@ func GitHub(w io.Writer, findings finding.List) error {
 	_, err := io.WriteString(w, b.String())
 	return err
 }
-
-// Inert puts a backslash in whatever GitHub's runner would obey in a log: "::" at
-// the start of a line, however it is indented, and the older "##[" anywhere.
-func Inert(text string) string {
-	var b strings.Builder
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(strings.TrimSpace(line), "::") {
-			line = strings.Replace(line, "::", `\::`, 1)
-		}
-		b.WriteString(strings.ReplaceAll(line, "##[", `##\[`))
-	}
-	return b.String()
-}

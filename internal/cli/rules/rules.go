@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/precast-run/precast/internal/policy/guardrail"
+	"github.com/precast-run/precast/internal/load/kinds"
 )
 
 //go:embed data/*.yaml
@@ -17,11 +18,19 @@ var data embed.FS
 // All returns the explanation of every rule, by its "area/name". The map must not be changed.
 var All = sync.OnceValue(func() map[string]string {
 	all := guardrail.Descriptions()
+	add := func(source string, text []byte) {
+		if err := yaml.Unmarshal(text, &all); err != nil {
+			panic(fmt.Sprintf("the embedded rules of %s are broken: %v", source, err))
+		}
+	}
 	entries, _ := data.ReadDir("data")
 	for _, entry := range entries {
-		content, _ := data.ReadFile("data/" + entry.Name())
-		if err := yaml.Unmarshal(content, &all); err != nil {
-			panic(fmt.Sprintf("the embedded rules in %s are broken: %v", entry.Name(), err))
+		text, _ := data.ReadFile("data/" + entry.Name())
+		add(entry.Name(), text)
+	}
+	for _, kind := range kinds.All() {
+		if kind.Rules != "" {
+			add(kind.Name, []byte(kind.Rules))
 		}
 	}
 	return all

@@ -31,7 +31,7 @@ func TestRulesInUseAndRulesExplainedAreTheSame(t *testing.T) {
 	uses := ruleUse.FindAllStringSubmatch(source.String(), -1)
 	require.NotEmpty(t, uses)
 	for _, use := range uses {
-		assert.NotEmpty(t, All()[use[1]], "the rule %s needs an explanation in data/", use[1])
+		assert.NotEmpty(t, All()[use[1]], "the rule %s needs an explanation, in data/ or in its kind's registration", use[1])
 	}
 	for rule := range All() {
 		// Some names are put together from the area and a policy's own name.

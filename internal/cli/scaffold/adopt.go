@@ -71,11 +71,9 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 		}
 	}
 	for _, resource := range resources {
-		if kind := kinds.Lookup(resource.Text("apiVersion"), resource.Text("kind")); kind != nil {
-			chosen, _ := samplesOf([]string{kind.Name})
-			for _, s := range chosen {
-				a.OnHub, p.Agent = a.OnHub || s.onHub, p.Agent || s.agent
-			}
+		if kind := kinds.Lookup(resource.Text("apiVersion"), resource.Text("kind")); kind != nil && kind.Sample != nil {
+			a.OnHub = a.OnHub || kind.Sample.OnHub
+			p.Agent = p.Agent || kind.Sample.NeedsAgent
 		}
 	}
 	// Only now is it known which clusters the app goes to.

@@ -1,64 +1,85 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/precast-run/precast/internal/cli/explain"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
-// sample is a small resource of one kind, which renders as it is.
-type sample struct {
-	kind, app, file string
-	// namespace is the one that the sample names, if not the project's.
-	namespace string
-	// onHub places the app on a cluster of its own; agent says that it needs the agent's image.
-	onHub, agent bool
-	// needs is a kind without which this one is not valid.
-	needs string
+// sampleKinds returns, for each sample, the first kind that has it.
+func sampleKinds() []*kinds.Kind {
+	var first []*kinds.Kind
+	for _, kind := range kinds.All() {
+		if kind.Sample != nil && !slices.ContainsFunc(first, func(k *kinds.Kind) bool { return k.Sample == kind.Sample }) {
+			first = append(first, kind)
+		}
+	}
+	return first
 }
-
-const defaultKind = "LlamaStackDistribution"
-
-var samples = []sample{
-	{kind: defaultKind, app: "chat", file: "llsd.yaml"},
-	{kind: "MaaSEndpoint", app: "maas", file: "maas.yaml"},
-	{kind: "MultiCluster", app: "fleet", file: "multicluster.yaml", namespace: "fleet", onHub: true, agent: true},
-	{kind: "ArchitectureConfig", app: "landscape", file: "architecture.yaml", namespace: "openmcp-system", onHub: true},
-	{kind: "ManagedControlPlane", app: "landscape", file: "control-plane.yaml", onHub: true, needs: "ArchitectureConfig"},
-}
-
-// sameAs maps another name for a kind to the one that has a sample.
-var sameAs = map[string]string{"FleetConfig": "MultiCluster"}
 
 // Kinds returns the kinds that a new project can start with.
 func Kinds() []string {
 	var names []string
-	for _, s := range samples {
-		names = append(names, s.kind)
+	for _, kind := range sampleKinds() {
+		names = append(names, kind.Name)
 	}
 	return names
 }
 
-// samplesOf returns the samples of some kinds and of those that they need, in a fixed order.
-func samplesOf(names []string) ([]sample, error) {
-	wanted := map[string]bool{}
+// chooseKinds returns the named kinds and those that their samples need, in a fixed order.
+func chooseKinds(names []string) ([]*kinds.Kind, error) {
+	wanted := map[*kinds.Sample]bool{}
 	for _, name := range names {
-		resource, err := explain.Kind(name)
-		if err != nil {
-			return nil, unknownKind(name)
-		}
-		i := slices.IndexFunc(samples, func(s sample) bool { return s.kind == resource.Kind || s.kind == sameAs[resource.Kind] })
+		i := slices.IndexFunc(kinds.All(), func(k *kinds.Kind) bool { return k.Sample != nil && k.IsCalled(name) })
 		if i < 0 {
-			return nil, unknownKind(name)
+			return nil, fmt.Errorf("--kind %q is not a kind of input. %sThe kinds are %s", name, finding.DidYouMean(name, Kinds()), strings.Join(Kinds(), ", "))
 		}
-		wanted[samples[i].kind], wanted[samples[i].needs] = true, true
+		for sample := kinds.All()[i].Sample; sample != nil; sample = sample.Needs {
+			wanted[sample] = true
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return !wanted[s.kind] }), nil
+	return slices.DeleteFunc(sampleKinds(), func(k *kinds.Kind) bool { return !wanted[k.Sample] }), nil
 }
 
-func unknownKind(name string) error {
-	return fmt.Errorf("--kind %q is not a kind of input. %sThe kinds are %s", name, finding.DidYouMean(name, Kinds()), strings.Join(Kinds(), ", "))
+func (p *plan) addSamples() error {
+	chosen, err := chooseKinds(p.Kinds)
+	if err != nil {
+		return err
+	}
+	apps := map[string]*app{}
+	for _, kind := range chosen {
+		sample := kind.Sample
+		if apps[sample.App] == nil {
+			if apps[sample.App], err = p.addSampleApp(sample); err != nil {
+				return err
+			}
+		}
+		a := apps[sample.App]
+		p.AppOf[kind.Name] = a.Name
+		p.Agent = p.Agent || sample.NeedsAgent
+		p.addInput(path.Join(a.Input, sample.File), kind.Name, fillText(sample.File, sample.Text, p))
+		p.addNamespace(a, cmp.Or(sample.Namespace, p.Namespace))
+	}
+	if p.Agent {
+		p.note("Set spec.agent.image in %s to your build of the agent.", p.path(project.FileName))
+	}
+	return nil
+}
+
+func (p *plan) addSampleApp(sample *kinds.Sample) (*app, error) {
+	name := numbered(sample.App, func(name string) bool { return p.exists("apps/"+name) || p.isAppName(name) })
+	a := &app{Name: name, Input: "apps/" + name, OnHub: sample.OnHub}
+	for _, other := range p.Apps {
+		if project.Within(a.Input, other.Input) {
+			return nil, fmt.Errorf("the adopted folder %s would take in the sample %s too: adopt the folders inside it, or leave out --kind", other.Input, a.Input)
+		}
+	}
+	p.addApp(a)
+	return a, nil
 }

@@ -57,8 +57,8 @@ type plan struct {
 	Version string
 	// Output is the folder for the output folders, when their usual names are taken.
 	Output string
-	// Chat is the app that holds the sample server, if there is one.
-	Chat       string
+	// AppOf maps each kind that has a sample to the app that holds it.
+	AppOf      map[string]string
 	Hub, Agent bool
 
 	dir   string
@@ -70,7 +70,10 @@ type plan struct {
 // Write writes a project into a folder, which need not exist. It changes no
 // file that is there, writes nothing outside the folder, and after an error leaves nothing.
 func Write(ctx context.Context, dir string, options Options) (*Result, error) {
-	p := &plan{Options: options, repository: inspect(ctx, dir), Version: version.Number, dir: dir, files: map[string][]byte{}, namespaces: map[namespace]bool{}}
+	p := &plan{
+		Options: options, repository: inspect(ctx, dir), Version: version.Number, dir: dir,
+		AppOf: map[string]string{}, files: map[string][]byte{}, namespaces: map[namespace]bool{},
+	}
 	if p.exists(project.FileName) {
 		return nil, fmt.Errorf("%s already exists: run `precast render` to render it", p.path(project.FileName))
 	}
@@ -96,7 +99,7 @@ func (p *plan) settle() error {
 		// Files that name no namespace stay where kubectl put them.
 		p.Namespace = cmp.Or(p.Namespace, "default")
 	} else if len(p.Kinds) == 0 {
-		p.Kinds = []string{defaultKind}
+		p.Kinds = Kinds()[:1]
 	}
 	p.Namespace = cmp.Or(p.Namespace, "ai")
 	switch {
@@ -114,58 +117,22 @@ func (p *plan) settle() error {
 	return nil
 }
 
-func (p *plan) addSamples() error {
-	chosen, err := samplesOf(p.Kinds)
-	if err != nil {
-		return err
-	}
-	apps := map[string]*app{}
-	for _, s := range chosen {
-		if apps[s.app] == nil {
-			if apps[s.app], err = p.addSampleApp(s); err != nil {
-				return err
-			}
-		}
-		a := apps[s.app]
-		if s.kind == defaultKind {
-			p.Chat = a.Name
-		}
-		p.Agent = p.Agent || s.agent
-		p.addInput(path.Join(a.Input, s.file), s.kind, fill("samples/"+s.file, p))
-		p.addNamespace(a, cmp.Or(s.namespace, p.Namespace))
-	}
-	if p.Agent {
-		p.note("Set spec.agent.image in %s to your build of the agent.", p.path(project.FileName))
-	}
-	return nil
-}
-
-func (p *plan) addSampleApp(s sample) (*app, error) {
-	name := numbered(s.app, func(name string) bool { return p.exists("apps/"+name) || p.isAppName(name) })
-	a := &app{Name: name, Input: "apps/" + name, OnHub: s.onHub}
-	for _, other := range p.Apps {
-		if project.Within(a.Input, other.Input) {
-			return nil, fmt.Errorf("the adopted folder %s would take in the sample %s too: adopt the folders inside it, or leave out --kind", other.Input, a.Input)
-		}
-	}
-	p.addApp(a)
-	return a, nil
-}
-
 // addNamespace gives an app a Namespace, unless another brings it to the same clusters.
 func (p *plan) addNamespace(a *app, name string) {
 	key, file := namespace{name, a.OnHub}, path.Join(a.Input, "namespace.yaml")
 	if name == "default" || p.namespaces[key] {
 		return
 	}
-	if p.namespaces[key] = true; p.files[file] != nil {
+	p.namespaces[key] = true
+	if p.files[file] != nil {
 		p.files[file] = append(p.files[file], "---\n"...)
 	}
 	p.files[file] = append(p.files[file], fill("namespace.yaml", name)...)
 }
 
 func (p *plan) addApp(a *app) {
-	p.Apps, p.Hub = append(p.Apps, a), p.Hub || a.OnHub
+	p.Apps = append(p.Apps, a)
+	p.Hub = p.Hub || a.OnHub
 }
 
 // isAppName reports whether a name is taken.

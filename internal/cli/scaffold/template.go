@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,11 +14,20 @@ import (
 //go:embed templates
 var templates embed.FS
 
-// fill runs a template. They are part of the program, so a failure is a bug that any test shows.
+// fill runs one of the embedded templates.
 func fill(name string, data any) []byte {
-	t := template.New(filepath.Base(name)).Funcs(template.FuncMap{"scalar": scalar})
+	text, err := templates.ReadFile("templates/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return fillText(name, string(text), data)
+}
+
+// fillText runs a template. They are part of the program, so a failure is a bug that any test shows.
+func fillText(name, text string, data any) []byte {
+	t := template.New(name).Funcs(template.FuncMap{"scalar": scalar})
 	var content bytes.Buffer
-	if err := template.Must(t.ParseFS(templates, "templates/"+name)).Execute(&content, data); err != nil {
+	if err := template.Must(t.Parse(text)).Execute(&content, data); err != nil {
 		panic(fmt.Sprintf("the embedded template %s is broken: %v", name, err))
 	}
 	return content.Bytes()

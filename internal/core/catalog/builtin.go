@@ -15,10 +15,18 @@ var builtin = sync.OnceValue(func() *Catalog {
 	for _, row := range builtinKinds {
 		kinds = append(kinds, Kind{
 			Group: row.group, Kind: row.kind, Plural: row.plural, Namespaced: row.namespaced, Versions: strings.Fields(row.versions),
+			Traits: builtinTraits[key{row.group, row.kind}],
 		})
 	}
 	return (*Catalog)(nil).With(kinds...)
 })
+
+var builtinTraits = map[key]*Traits{
+	{"", "PersistentVolumeClaim"}:                        {Loss: "deleting the claim loses its data"},
+	{"", "PersistentVolume"}:                             {Loss: "deleting the volume loses its data"},
+	{"", "Namespace"}:                                    {Loss: "deleting the namespace deletes everything in it"},
+	{"apiextensions.k8s.io", "CustomResourceDefinition"}: {Loss: "deleting the CRD deletes every object of its kind"},
+}
 
 const (
 	namespaced  = true

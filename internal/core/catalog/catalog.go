@@ -1,5 +1,5 @@
-// Package catalog knows the plural and the scope of kinds. Neither can be told
-// from a kind's name, and a wrong guess would make a policy miss its objects.
+// Package catalog is what every stage knows of a kind: its plural, its scope and its traits.
+// None can be told from a kind's name, and a wrong guess would make a policy miss its objects.
 package catalog
 
 import (
@@ -16,6 +16,10 @@ type Kind struct {
 	Namespaced          bool
 	// Versions are those that a server may serve. Empty means that they are not known.
 	Versions []string
+	// Assumed is set for another product's kind that the project has not declared, and that its clusters may lack.
+	Assumed bool
+	// Traits is nil for most kinds.
+	Traits *Traits
 }
 
 type key struct{ group, kind string }

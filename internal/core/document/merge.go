@@ -10,9 +10,9 @@ import (
 
 const ruleDelete = "project/no-match"
 
-// listKeys are the fields that identify a list's items, in order of preference.
+// listKeys are the fields that identify a list's items in Kubernetes, in order of preference.
 // One volume may be mounted at several paths, so mountPath comes before name.
-var listKeys = []string{"providerId", "mountPath", "name"}
+var listKeys = []string{"mountPath", "name"}
 
 // Merge returns base with patch applied. Maps merge and null deletes a field.
 // Lists whose items all have a distinct key merge by that key, and an item with
@@ -23,13 +23,15 @@ func Merge(base, patch *Node) *Node {
 }
 
 // Patch is Merge for a patch that a user wrote, and reports each deletion that finds nothing.
-func Patch(base, patch *Node) (*Node, finding.List) {
-	var m merger
+// Lists merge by one of mergeKeys if they can, and else by Kubernetes' keys.
+func Patch(base, patch *Node, mergeKeys ...string) (*Node, finding.List) {
+	m := merger{keys: slices.Concat(mergeKeys, listKeys)}
 	merged := m.merge(base, patch)
 	return merged, m.findings
 }
 
 type merger struct {
+	keys     []string
 	findings finding.List
 	speller  finding.Speller
 }
@@ -95,7 +97,7 @@ func (m *merger) nothingToDelete(null Field, base, patch *Node) {
 func (m *merger) lists(base, patch *Node) *Node {
 	merged := &Node{Kind: List, Pos: patch.Pos}
 	positions := map[string]int{}
-	key := sharedKey(base, patch)
+	key := m.sharedKey(base, patch)
 	if key != "" {
 		merged.Pos, merged.Items = base.Pos, slices.Clone(base.Items)
 		for i, item := range base.Items {
@@ -114,7 +116,7 @@ func (m *merger) lists(base, patch *Node) *Node {
 		case key == "" && base != nil && len(base.Items) > 0:
 			m.findings = append(m.findings, finding.NewError(ruleDelete, item.Locate(""),
 				"this deletion would replace the whole list, which cannot be merged by key",
-				"Give every item one of "+strings.Join(listKeys, ", ")+", or write out the list as it should be."))
+				"Give every item one of "+strings.Join(m.keys, ", ")+", or write out the list as it should be."))
 		default:
 			m.findings = append(m.findings, finding.NewWarning(ruleDelete, item.Locate(""),
 				"the list has no such item to delete", "Correct the item's name, or remove the deletion."))
@@ -125,11 +127,11 @@ func (m *merger) lists(base, patch *Node) *Node {
 }
 
 // sharedKey returns the field by which two lists merge, or "" if the patch replaces the base.
-func sharedKey(base, patch *Node) string {
+func (m *merger) sharedKey(base, patch *Node) string {
 	if base == nil || base.Kind != List || len(patch.Items) == 0 {
 		return ""
 	}
-	for _, key := range listKeys {
+	for _, key := range m.keys {
 		if keyedBy(base, key) && keyedBy(patch, key) && distinct(patch, key) {
 			return key
 		}

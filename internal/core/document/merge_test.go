@@ -21,7 +21,8 @@ var merges = map[string][3]string{
 func TestMerge(t *testing.T) {
 	for name, c := range merges {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, parseOne(t, "want", c[2]).Value(), Merge(parseOne(t, "base", c[0]), parseOne(t, "patch", c[1])).Value())
+			merged, _ := Patch(parseOne(t, "base", c[0]), parseOne(t, "patch", c[1]), "providerId")
+			assert.Equal(t, parseOne(t, "want", c[2]).Value(), merged.Value())
 		})
 	}
 }

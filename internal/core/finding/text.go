@@ -116,3 +116,16 @@ func Printable(text string) string {
 		return r
 	}, text)
 }
+
+// Inert puts a backslash in whatever GitHub's runner would obey in a log: "::" at
+// the start of a line, however it is indented, and the older "##[" anywhere.
+func Inert(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "::") {
+			line = strings.Replace(line, "::", `\::`, 1)
+		}
+		b.WriteString(strings.ReplaceAll(line, "##[", `##\[`))
+	}
+	return b.String()
+}

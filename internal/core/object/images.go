@@ -3,20 +3,27 @@ package object
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/precast-run/precast/internal/core/fieldpath"
 )
+
+// TextField is a field of an object that holds a string.
+type TextField struct {
+	// Holder is the map that has the field under Key. Parent is the key of that map, or of its list.
+	Holder      map[string]any
+	Parent, Key string
+}
 
 // RewriteImages passes each image reference in an object, with its path,
 // through rewrite. It returns the object itself if none changed.
 //
 // Pod specs are found by their shape, so those inside custom resources count too.
-func RewriteImages(o *Object, rewrite func(image, path string) string) *Object {
+// NamesImage picks the other fields that hold an image.
+func RewriteImages(o *Object, namesImage func(ID, TextField) bool, rewrite func(image, path string) string) *Object {
 	if o.Kind == "CustomResourceDefinition" || o.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret") {
 		return o
 	}
-	w := imageWalker{rewrite: rewrite, pullSpecs: o.Group == "operator.open-cluster-management.io"}
+	w := imageWalker{id: o.ID, namesImage: namesImage, rewrite: rewrite}
 	if content, changed := w.walk(o.Content, "", ""); changed {
 		return o.With(content.(map[string]any))
 	}
@@ -24,9 +31,9 @@ func RewriteImages(o *Object, rewrite func(image, path string) string) *Object {
 }
 
 type imageWalker struct {
-	rewrite func(image, path string) string
-	// pullSpecs is set for Open Cluster Management's operators, which name their operands' images.
-	pullSpecs bool
+	id         ID
+	namesImage func(ID, TextField) bool
+	rewrite    func(image, path string) string
 }
 
 // walk visits a value, which is or is an item of the field named parent.
@@ -80,9 +87,6 @@ func (w imageWalker) isImage(holder map[string]any, parent, key string) bool {
 		return key == "image"
 	case "image":
 		return key == "reference"
-	case "env":
-		// OCM's hub operator hands this one on to the pods that it makes.
-		return key == "value" && holder["name"] == "AGENT_IMAGE"
 	}
-	return w.pullSpecs && strings.HasSuffix(strings.ToLower(key), "imagepullspec")
+	return w.namesImage(w.id, TextField{Holder: holder, Parent: parent, Key: key})
 }

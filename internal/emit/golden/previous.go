@@ -15,10 +15,9 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/utils/lru"
-
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/emit/gittree"
 	"github.com/precast-run/precast/internal/emit/output"
@@ -34,14 +33,14 @@ type Previous struct {
 	onDisk    func(name string) ([]byte, error)
 	// parsed holds objects by the digest of their text, as most are alike across a fleet. It is
 	// small because each is large, and what clusters share is used often enough to stay.
-	parsed *lru.Cache
+	parsed memo.Pairs[object.Digest, []*object.Object, bool]
 }
 
 // OpenPrevious finds the golden files at a Git ref or, if ref is empty, at HEAD.
 // With no ref and no repository it turns to onDisk, which returns a file of the
 // golden folder or nil; a nil onDisk makes that an error.
 func OpenPrevious(ctx context.Context, p *project.Project, ref string, onDisk func(name string) ([]byte, error)) (*Previous, error) {
-	previous := &Previous{folder: p.Output.Golden, onDisk: onDisk, parsed: lru.New(512)}
+	previous := &Previous{folder: p.Output.Golden, onDisk: onDisk, parsed: memo.NewPairs[object.Digest, []*object.Object, bool](512)}
 	commit, err := gittree.Resolve(ctx, p.Root, cmp.Or(ref, "HEAD"))
 	if ref == "" && onDisk != nil && errors.Is(err, gittree.ErrNoRepository) {
 		return previous, nil
@@ -150,21 +149,19 @@ func (p *Previous) decode(part *chunk, unchanged map[object.Digest]*object.Objec
 	if o := unchanged[digest]; o != nil {
 		return []*object.Object{o}, true
 	}
-	if cached, ok := p.parsed.Get(digest); ok {
-		return cached.([]*object.Object), true
-	}
-	documents, findings := document.Parse(part.file, part.text)
+	return p.parsed.Get(digest, part.parse)
+}
+
+// parse returns the chunk's objects, and reports whether it holds nothing else.
+func (c *chunk) parse() ([]*object.Object, bool) {
+	documents, findings := document.Parse(c.file, c.text)
 	var objects []*object.Object
 	for _, doc := range documents {
 		if doc.Text("apiVersion") != "" && doc.Text("kind") != "" && doc.Text("metadata", "name") != "" {
 			objects = append(objects, object.New(doc.Content(), nil))
 		}
 	}
-	whole := len(findings) == 0 && len(objects) == len(documents)
-	if whole {
-		p.parsed.Add(digest, objects)
-	}
-	return objects, whole
+	return objects, len(findings) == 0 && len(objects) == len(documents)
 }
 
 var conflict = regexp.MustCompile(`(?ms)^<{7}[^\n]*\n(.*?)^(?:\|{7}|={7}).*?^>{7}[^\n]*\n?`)

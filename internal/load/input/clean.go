@@ -40,8 +40,7 @@ func withoutServerFields(doc *document.Node) *document.Node {
 
 // Tidy gives a resource the metadata that it will have in the output: a
 // namespace if its kind takes one, and nothing that kustomize would drop.
-// With force, namespace replaces the resource's own.
-func Tidy(doc *document.Node, known *catalog.Catalog, namespace string, force bool) *document.Node {
+func Tidy(doc *document.Node, known *catalog.Catalog, namespace string) *document.Node {
 	metadata := doc.Get("metadata")
 	if metadata == nil || metadata.Kind != document.Map {
 		return doc
@@ -63,7 +62,7 @@ func Tidy(doc *document.Node, known *catalog.Catalog, namespace string, force bo
 	switch kind, isKnown := known.Lookup(id.Group, id.Kind); {
 	case isKnown && !kind.Namespaced, !isKnown && unset:
 		metadata = metadata.Without("namespace")
-	case unset || force:
+	case unset:
 		metadata = metadata.With("namespace", document.FromValue(namespace, metadata.Pos))
 	}
 	doc = doc.With("metadata", metadata)
@@ -71,6 +70,15 @@ func Tidy(doc *document.Node, known *catalog.Catalog, namespace string, force bo
 		return withSubjectNamespaces(doc)
 	}
 	return doc
+}
+
+// ReplaceNamespace moves a resource that names a namespace to another.
+func ReplaceNamespace(doc *document.Node, namespace string) *document.Node {
+	metadata := doc.Get("metadata")
+	if own := metadata.Get("namespace"); own.IsNull() || own.Scalar == "" {
+		return doc
+	}
+	return doc.With("metadata", metadata.With("namespace", document.FromValue(namespace, metadata.Pos)))
 }
 
 // withSubjectNamespaces spells out that a ServiceAccount with no namespace is in

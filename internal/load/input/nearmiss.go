@@ -12,9 +12,6 @@ import (
 	"github.com/precast-run/precast/internal/load/kinds"
 )
 
-// closedGroups have no kinds but those with a generator.
-var closedGroups = []string{"precast.run", "llamastack.io"}
-
 // wellFormed matches an apiVersion and a kind that a CRD could define.
 var wellFormed = regexp.MustCompile(`^([a-z0-9.-]+/)?[a-z0-9-]+ [A-Za-z][A-Za-z0-9-]*$`)
 
@@ -43,14 +40,14 @@ func NearMiss(doc *document.Node, known *catalog.Catalog) finding.List {
 		if kind.Group == id.Group {
 			siblings = append(siblings, kind.Kind)
 		}
-		// Only Kubernetes' own groups lack a dot, so such a group is no vendor's.
-		if kind.Kind == id.Kind && (resembles(id.Group, kind.Group) || !strings.Contains(id.Group, ".")) {
+		// Vendors copy one another's kinds into groups of like names, but only Kubernetes' own groups lack a dot.
+		if kind.Kind == id.Kind && (!kind.Assumed && resembles(id.Group, kind.Group) || !strings.Contains(id.Group, ".")) {
 			return miss("apiVersion", fmt.Sprintf("Did you mean %s? %s", describeGroup(kind.Group), declareHint))
 		}
 	}
 	suggestion := finding.DidYouMean(id.Kind, siblings)
 	differsInCase := slices.ContainsFunc(siblings, func(kind string) bool { return strings.EqualFold(kind, id.Kind) })
-	if differsInCase || slices.Contains(closedGroups, id.Group) || !strings.Contains(id.Group, ".") || suggestion != "" && isBuiltinGroup(id.Group) {
+	if differsInCase || kinds.IsClosedGroup(id.Group) || !strings.Contains(id.Group, ".") || suggestion != "" && isBuiltinGroup(id.Group) {
 		return miss("kind", suggestion+"Correct the kind or its apiVersion. "+declareHint)
 	}
 	if !wellFormed.MatchString(apiVersion + " " + id.Kind) {

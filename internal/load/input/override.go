@@ -12,12 +12,12 @@ import (
 // Override merges a patch into an input. A null leaves nothing behind for
 // validation to see, so one that deletes nothing is held against the schema here.
 func Override(doc, patch *document.Node) (*document.Node, finding.List) {
-	merged, findings := document.Patch(doc, patch)
+	merged, findings := document.Patch(doc, patch, kinds.MergeKeys()...)
 	kind := kinds.Lookup(doc.Text("apiVersion"), doc.Text("kind"))
 	if kind == nil || len(findings) == 0 {
 		return merged, findings
 	}
-	_, judged := schema.Validate(kind.Schema, patch, strings.TrimSpace(kind.Name+" "+doc.Text("metadata", "name")))
+	_, judged := schema.NewValidator().Validate(kind.Schema, patch, strings.TrimSpace(kind.Name+" "+doc.Text("metadata", "name")))
 	unknown := map[string]finding.Finding{}
 	for _, f := range judged {
 		if value, _ := patch.Find(f.Path); f.Rule == schema.RuleUnknownField && value != nil && value.IsNull() {

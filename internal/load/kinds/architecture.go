@@ -1,11 +1,38 @@
 package kinds
 
 import (
+	_ "embed" // for the rules
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/generators/architecture"
 	"github.com/precast-run/precast/internal/core/document"
 )
+
+//go:embed rules/architecture.yaml
+var architectureRules string
+
+var architectureConfig = &Kind{
+	APIVersion:           "precast.run/v1alpha1",
+	Name:                 "ArchitectureConfig",
+	Plural:               "architectureconfigs",
+	OwnsGroup:            true,
+	Schema:               "#ArchitectureConfig",
+	Rules:                architectureRules,
+	Recognize:            bareArchitectureConfig,
+	Generate:             typed(architecture.GenerateConfig),
+	ReachesOtherClusters: true,
+	Sample: &Sample{App: "landscape", File: "architecture.yaml", Namespace: "openmcp-system", OnHub: true, Text: `apiVersion: precast.run/v1alpha1
+kind: ArchitectureConfig
+metadata:
+  name: landscape
+  namespace: openmcp-system
+spec:
+  apiServer:
+    version: v1
+    allowOverride: true
+`},
+}
 
 // bareArchitectureConfig reads the operator's own config file, in which the
 // sections are at the top or under "architecture". It takes near misses too,

@@ -1,61 +1,21 @@
-// Package kinds registers the kinds of input that have a schema and a generator.
 package kinds
 
 import (
-	"strings"
+	"slices"
+	"sync"
 
-	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/generators/architecture"
-	"github.com/precast-run/precast/generators/llsd"
-	"github.com/precast-run/precast/generators/maas"
-	"github.com/precast-run/precast/generators/multicluster"
-	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
-	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/object"
 )
 
-// Kind ties one kind of input to its schema and its generator.
-type Kind struct {
-	APIVersion, Name string
-	// Schema is the CUE definition, such as "#LlamaStackDistribution".
-	Schema string
-	// ClusterScoped kinds get no default namespace.
-	ClusterScoped bool
-	// ReachesOtherClusters is set when Generate may send objects to another
-	// cluster. Such inputs are generated before any cluster is put together.
-	ReachesOtherClusters bool
-	// ChecksPartialInput is set when Generate can run on an input that lacks its
-	// invalid fields, so that one run reports the mistakes in the rest too.
-	ChecksPartialInput bool
-	// Recognize, if set, is offered each document that has no kind. It returns
-	// the document as a whole resource of this kind, or nil.
-	Recognize func(*document.Node) *document.Node
-	// Wire, if set, returns what the input adds to the cluster's other inputs.
-	Wire     func(*generators.Context, generators.Input) []generators.Wiring
-	Generate func(*generators.Context, generators.Input) generators.Result
-}
-
-// Group returns the kind's API group.
-func (k *Kind) Group() string {
-	group, _, _ := strings.Cut(k.APIVersion, "/")
-	return group
-}
-
+// all is in the order in which commands list the kinds. The first is what a new project starts with.
 var all = []*Kind{
-	{APIVersion: llsd.APIVersion, Name: llsd.Kind, Schema: "#LlamaStackDistribution", ChecksPartialInput: true, Generate: typed(llsd.Generate)},
-	{
-		APIVersion: v1alpha1.GroupVersion.String(), Name: v1alpha1.Kind, Schema: "#MultiCluster",
-		ReachesOtherClusters: true, Generate: typed(generateFleet),
-	},
-	{
-		APIVersion: multicluster.FleetConfigGroup + "/v1alpha1", Name: multicluster.FleetConfigKind, Schema: "#FleetConfig",
-		ReachesOtherClusters: true, Generate: typed(generateFleet),
-	},
-	{
-		APIVersion: "precast.run/v1alpha1", Name: "ArchitectureConfig", Schema: "#ArchitectureConfig",
-		ReachesOtherClusters: true, Recognize: bareArchitectureConfig, Generate: typed(architecture.GenerateConfig),
-	},
-	{APIVersion: "core.openmcp.cloud/v1alpha1", Name: "ManagedControlPlane", Schema: "#ManagedControlPlane", Generate: typed(architecture.GenerateControlPlane)},
-	{APIVersion: maas.APIVersion, Name: maas.Kind, Schema: "#MaaSEndpoint", Wire: wireMaaS, Generate: typed(maas.Generate)},
+	llamaStackDistribution,
+	maasEndpoint,
+	multiCluster,
+	fleetConfig,
+	architectureConfig,
+	managedControlPlane,
 }
 
 // All returns every registered kind.
@@ -73,15 +33,53 @@ func Lookup(apiVersion, name string) *Kind {
 	return nil
 }
 
-// typed adapts a generator that takes its own Go type.
-func typed[T any](generate func(*generators.Context, *T) generators.Result) func(*generators.Context, generators.Input) generators.Result {
-	return func(ctx *generators.Context, in generators.Input) generators.Result {
-		var value T
-		if err := in.Decode(&value); err != nil {
-			var result generators.Result
-			result.Error("schema/value", "", "a value cannot be read: "+err.Error(), "Correct the value.")
-			return result
-		}
-		return generate(ctx, &value)
+// Catalog returns every kind that precast knows without being told: Kubernetes'
+// own, those that are common in repositories, and those of the registrations.
+var Catalog = sync.OnceValue(func() *catalog.Catalog {
+	known := catalog.Ecosystem()
+	for _, k := range all {
+		known = append(known, k.RelatedKinds...)
+		known = append(known, catalog.Kind{
+			Group: k.Group(), Kind: k.Name, Plural: k.Plural, Namespaced: !k.ClusterScoped, Assumed: true, Traits: k.Traits,
+		})
 	}
+	return catalog.Builtin().With(known...)
+})
+
+// MergeKeys returns every kind's merge keys. They hold in any object, since one may embed another.
+func MergeKeys() []string {
+	var keys []string
+	for _, kind := range all {
+		keys = append(keys, kind.MergeKeys...)
+	}
+	return keys
+}
+
+// ConfigKeys returns every kind's config keys.
+func ConfigKeys() []string {
+	var keys []string
+	for _, kind := range all {
+		keys = append(keys, kind.ConfigKeys...)
+	}
+	return keys
+}
+
+// NamesImage reports whether any kind knows a field to hold an image.
+func NamesImage(id object.ID, field object.TextField) bool {
+	return slices.ContainsFunc(all, func(k *Kind) bool { return k.NamesImage != nil && k.NamesImage(id, field) })
+}
+
+// IsClosedGroup reports whether an API group has no kinds but registered ones.
+func IsClosedGroup(group string) bool {
+	return slices.ContainsFunc(all, func(k *Kind) bool { return k.OwnsGroup && k.Group() == group })
+}
+
+// ListsImagesDespite reports whether a generator still lists every image that it needs after an error of a rule.
+func ListsImagesDespite(rule string) bool {
+	return slices.ContainsFunc(all, func(k *Kind) bool { return k.ListsImagesDespite != nil && k.ListsImagesDespite(rule) })
+}
+
+// Supersedes reports whether a generator's finding makes a policy's finding about the same field needless.
+func Supersedes(generatorRule, policyRule string) bool {
+	return slices.ContainsFunc(all, func(k *Kind) bool { return k.Supersedes[generatorRule] == policyRule })
 }

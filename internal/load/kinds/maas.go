@@ -1,9 +1,37 @@
 package kinds
 
 import (
+	_ "embed" // for the rules
+
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/generators/maas"
 )
+
+//go:embed rules/maas.yaml
+var maasRules string
+
+var maasEndpoint = &Kind{
+	APIVersion: maas.APIVersion,
+	Name:       maas.Kind,
+	Plural:     "maasendpoints",
+	OwnsGroup:  true,
+	Schema:     "#MaaSEndpoint",
+	Rules:      maasRules,
+	Wire:       wireMaaS,
+	Generate:   typed(maas.Generate),
+	Sample: &Sample{App: "maas", File: "maas.yaml", Text: `apiVersion: precast.run/v1alpha1
+kind: MaaSEndpoint
+metadata:
+  name: maas
+spec:
+  # On OpenShift, leave this out to use the cluster's own MaaS.
+  url: https://maas.example.com/maas-api
+{{- if index .AppOf "LlamaStackDistribution"}}
+  consumers:
+  - {kind: LlamaStackDistribution, name: chat}
+{{- end}}
+`},
+}
 
 func wireMaaS(ctx *generators.Context, in generators.Input) []generators.Wiring {
 	var endpoint maas.Endpoint

@@ -100,7 +100,7 @@ func parse(data []byte) (*Project, finding.List) {
 	if findings = checkVersion(p.Node); findings.HasErrors() {
 		return nil, findings
 	}
-	content, findings := schema.Validate("#Project", p.Node, "Project")
+	content, findings := schema.NewValidator().Validate("#Project", p.Node, "Project")
 	if findings.HasErrors() {
 		return nil, findings
 	}

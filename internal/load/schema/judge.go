@@ -3,7 +3,6 @@ package schema
 import (
 	"regexp"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"cuelang.org/go/cue"
@@ -11,25 +10,27 @@ import (
 
 // allows reports whether a scalar of the right type fits. Where the restated
 // constraints are the whole story they decide, at a hundredth of CUE's cost.
-func (s *Shape) allows(scalar any) bool {
+func (v *Validator) allows(s *Shape, scalar any) bool {
 	if !s.partial {
-		switch v := scalar.(type) {
+		switch value := scalar.(type) {
 		case string:
-			return s.isChosen(v) && within(int64(utf8.RuneCountInString(v)), s.MinLength, s.MaxLength) && s.matches(v)
+			return s.isChosen(value) && within(int64(utf8.RuneCountInString(value)), s.MinLength, s.MaxLength) && v.matches(&s.Constraints, value)
 		case int64:
-			return s.isChosen(v) && within(v, s.Minimum, s.Maximum)
+			return s.isChosen(value) && within(value, s.Minimum, s.Maximum)
 		case bool:
-			return s.isChosen(v)
+			return s.isChosen(value)
 		}
 	}
-	if verdict, known := s.verdicts.Load(scalar); known {
-		return verdict.(bool)
-	}
-	evaluator.Lock()
-	verdict := s.value.Unify(cueContext().Encode(scalar)).Validate(cue.Concrete(true)) == nil
-	evaluator.Unlock()
-	s.verdicts.Store(scalar, verdict)
-	return verdict
+	return v.verdicts.Get(verdictKey{s, scalar}, func() bool {
+		evaluator.Lock()
+		defer evaluator.Unlock()
+		return s.value.Unify(cueContext().Encode(scalar)).Validate(cue.Concrete(true)) == nil
+	})
+}
+
+type verdictKey struct {
+	shape  *Shape
+	scalar any
 }
 
 func (c *Constraints) isChosen(scalar any) bool {
@@ -40,17 +41,10 @@ func within(n int64, least, most *int64) bool {
 	return (least == nil || n >= *least) && (most == nil || n <= *most)
 }
 
-func (c *Constraints) matches(text string) bool {
-	isMatch := func(pattern string) bool { return compiled(pattern).MatchString(text) }
-	return !slices.ContainsFunc(c.NotPatterns, isMatch) && !slices.ContainsFunc(c.Patterns, func(pattern string) bool { return !isMatch(pattern) })
-}
-
-var patterns sync.Map
-
-func compiled(pattern string) *regexp.Regexp {
-	known, ok := patterns.Load(pattern)
-	if !ok {
-		known, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+func (v *Validator) matches(c *Constraints, text string) bool {
+	matches := func(pattern string) bool {
+		return v.patterns.Get(pattern, func() *regexp.Regexp { return regexp.MustCompile(pattern) }).MatchString(text)
 	}
-	return known.(*regexp.Regexp)
+	fails := func(pattern string) bool { return !matches(pattern) }
+	return !slices.ContainsFunc(c.NotPatterns, matches) && !slices.ContainsFunc(c.Patterns, fails)
 }

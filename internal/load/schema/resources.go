@@ -22,13 +22,12 @@ func (r Resource) Shape() *Shape {
 // Resources returns, by kind, every definition that has metadata and fixes its
 // apiVersion and kind. The list must not be changed.
 var Resources = sync.OnceValue(func() []Resource {
+	shapes := definitions()
 	evaluator.Lock()
 	defer evaluator.Unlock()
-	definitions, err := buildAll().Fields(cue.Definitions(true))
-	must(err)
 	var resources []Resource
-	for definitions.Next() {
-		fields, err := definitions.Value().Fields(cue.Optional(true))
+	for name, shape := range shapes {
+		fields, err := shape.value.Fields(cue.Optional(true))
 		if err != nil {
 			continue
 		}
@@ -37,7 +36,7 @@ var Resources = sync.OnceValue(func() []Resource {
 			texts[fields.Selector().Unquoted()], _ = fields.Value().String()
 		}
 		if _, hasMetadata := texts["metadata"]; hasMetadata && texts["apiVersion"] != "" && texts["kind"] != "" {
-			resources = append(resources, Resource{APIVersion: texts["apiVersion"], Kind: texts["kind"], definition: definitions.Selector().String()})
+			resources = append(resources, Resource{APIVersion: texts["apiVersion"], Kind: texts["kind"], definition: name})
 		}
 	}
 	slices.SortFunc(resources, func(a, b Resource) int { return cmp.Compare(a.Kind, b.Kind) })

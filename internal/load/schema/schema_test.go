@@ -22,7 +22,7 @@ func validate(t *testing.T, spec string) (map[string]any, finding.List) {
 	documents, findings := document.Parse("f.yaml", []byte(
 		"apiVersion: llamastack.io/v1alpha1\nkind: LlamaStackDistribution\nmetadata: {name: a}\nspec: "+spec))
 	require.Empty(t, findings)
-	return Validate(llsd, documents[0], "LlamaStackDistribution a")
+	return NewValidator().Validate(llsd, documents[0], "LlamaStackDistribution a")
 }
 
 func TestEachMistakeIsOneFinding(t *testing.T) {
@@ -97,7 +97,7 @@ func sample(random randomdata.Source, s *Shape) any {
 		return []any{sample(random, s.Items)}
 	}
 	for _, candidate := range []any{"a", "/a", "1.34", "a/b", int64(1), true} {
-		if kindOf(&document.Node{Scalar: candidate})&s.Kinds != 0 && s.allows(candidate) {
+		if kindOf(&document.Node{Scalar: candidate})&s.Kinds != 0 && validator.allows(s, candidate) {
 			return candidate
 		}
 	}
@@ -153,10 +153,12 @@ func TestRestatedConstraintsAgreeWithCUE(t *testing.T) {
 			seen[fmt.Sprint(s.value)] = true
 			for _, sample := range slices.Concat(samples, s.Enum) {
 				want := s.value.Unify(cueContext().Encode(sample)).Validate(cue.Concrete(true)) == nil
-				got := kindOf(&document.Node{Scalar: sample})&s.Kinds != 0 && s.allows(sample)
+				got := kindOf(&document.Node{Scalar: sample})&s.Kinds != 0 && validator.allows(s, sample)
 				require.Equal(t, want, got, "%s %s: %#v", definitions.Selector(), path, sample)
 			}
 		})
 	}
 	require.Greater(t, len(seen), 30)
 }
+
+var validator = NewValidator()

@@ -8,7 +8,6 @@ package schema
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"cuelang.org/go/cue"
@@ -38,8 +37,6 @@ type Shape struct {
 	// optional is set for a field that stays absent, whatever default its type has.
 	optional bool
 	expanded atomic.Bool
-	// verdicts holds CUE's answer for each scalar that it has judged.
-	verdicts sync.Map
 }
 
 // Field is a named part of a struct.
@@ -70,13 +67,6 @@ func (s *Shape) FieldNames() []string {
 	return names
 }
 
-var shapes sync.Map
-
-// Prepare builds a definition ahead of its first use.
-func Prepare(definition string) {
-	lazyShape(definition)
-}
-
 // Of returns the whole shape of a definition, such as "#Project".
 func Of(definition string) *Shape {
 	shape := lazyShape(definition)
@@ -87,18 +77,10 @@ func Of(definition string) *Shape {
 // lazyShape returns a shape whose parts are built as they are reached. Most
 // inputs use few of their kind's fields, and building all would triple start-up.
 func lazyShape(definition string) *Shape {
-	if shape, ok := shapes.Load(definition); ok {
-		return shape.(*Shape)
+	shape := definitions()[definition]
+	if shape == nil {
+		must(fmt.Errorf("there is no definition %s", definition))
 	}
-	evaluator.Lock()
-	defer evaluator.Unlock()
-	if shape, ok := shapes.Load(definition); ok {
-		return shape.(*Shape)
-	}
-	path := cue.ParsePath(definition)
-	shape := &Shape{value: buildWith(path.Selectors()[0].String()).LookupPath(path)}
-	must(shape.value.Err())
-	shapes.Store(definition, shape)
 	return shape
 }
 

@@ -2,9 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 
 	"cuelang.org/go/cue"
@@ -21,50 +18,28 @@ var (
 	cueContext = sync.OnceValue(func() *cue.Context { return cuecontext.New() })
 )
 
-// fileOf holds the file that declares each top-level name. Formatted CUE has them at the start of a line.
-var fileOf = sync.OnceValue(func() map[string]string {
+// definitions holds a shape for each definition of the embedded package, by its name. A shape's parts are built as they are reached.
+var definitions = sync.OnceValue(func() map[string]*Shape {
+	evaluator.Lock()
+	defer evaluator.Unlock()
 	entries, err := schemas.Files.ReadDir(".")
 	must(err)
-	files := map[string]string{}
+	instance := build.NewContext().NewInstance("schemas", nil)
 	for _, entry := range entries {
-		for line := range strings.Lines(string(source(entry.Name()))) {
-			if name, _, declares := strings.Cut(line, ":"); declares && (line[0] == '#' || line[0] == '_') {
-				files[name] = entry.Name()
-			}
-		}
-	}
-	return files
-})
-
-func source(file string) []byte {
-	text, err := schemas.Files.ReadFile(file)
-	must(err)
-	return text
-}
-
-// buildAll returns every definition. It needs the evaluator's lock.
-func buildAll() cue.Value {
-	return buildWith(slices.Sorted(maps.Keys(fileOf()))...)
-}
-
-// buildWith builds only the files that some names lead to, as a command uses few of the kinds. It needs the evaluator's lock.
-func buildWith(names ...string) cue.Value {
-	instance, added := build.NewContext().NewInstance("schemas", nil), map[string]bool{}
-	for ; len(names) > 0; names = names[1:] {
-		name := fileOf()[names[0]]
-		if name == "" || added[name] {
-			continue
-		}
-		added[name] = true
-		file, err := parser.ParseFile(name, source(name), parser.ParseComments)
+		text, err := schemas.Files.ReadFile(entry.Name())
 		must(err)
-		for _, reference := range file.Unresolved {
-			names = append(names, reference.Name)
-		}
+		file, err := parser.ParseFile(entry.Name(), text, parser.ParseComments)
+		must(err)
 		must(instance.AddSyntax(file))
 	}
-	return cueContext().BuildInstance(instance)
-}
+	fields, err := cueContext().BuildInstance(instance).Fields(cue.Definitions(true))
+	must(err)
+	shapes := map[string]*Shape{}
+	for fields.Next() {
+		shapes[fields.Selector().String()] = &Shape{value: fields.Value()}
+	}
+	return shapes
+})
 
 // The schemas are part of the program, so a failure to build them is a bug that any test shows.
 func must(err error) {

@@ -10,7 +10,7 @@ import (
 )
 
 // unknown reports a field that a struct lacks, with a guess at what was meant.
-func (v *validator) unknown(s *Shape, given document.Field) {
+func (v *validation) unknown(s *Shape, given document.Field) {
 	parent := v.path.String()
 	path := fieldpath.Child(parent, given.Key)
 	resolution, refused := s.refused[given.Key]
@@ -20,7 +20,7 @@ func (v *validator) unknown(s *Shape, given document.Field) {
 	v.report(RuleUnknownField, given.Pos, path, "unknown field "+path, resolution)
 }
 
-func (v *validator) suggest(s *Shape, parent, key string) string {
+func (v *validation) suggest(s *Shape, parent, key string) string {
 	sibling, misspelt := finding.Closest(key, s.FieldNames())
 	home := v.root.homeOf(key, parent)
 	switch {
@@ -37,7 +37,7 @@ func (v *validator) suggest(s *Shape, parent, key string) string {
 	return "Remove it. The fields allowed here are " + finding.Abbreviate(s.FieldNames(), 16) + "."
 }
 
-func (v *validator) intend(path string) {
+func (v *validation) intend(path string) {
 	if v.intended == nil {
 		v.intended = map[string]bool{}
 	}

@@ -2,12 +2,14 @@ package schema
 
 import (
 	"fmt"
+	"regexp"
 
 	"cuelang.org/go/cue"
 
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/memo"
 )
 
 // RuleUnknownField is the rule of a finding about a field that the schema lacks.
@@ -19,21 +21,38 @@ const (
 	ruleValue    = "schema/value"
 )
 
+// Validator checks documents, and remembers CUE's verdict on each scalar. It is safe for concurrent use.
+type Validator struct {
+	verdicts memo.Cache[verdictKey, bool]
+	patterns memo.Cache[string, *regexp.Regexp]
+}
+
+// NewValidator returns a validator for one run.
+func NewValidator() *Validator {
+	return &Validator{verdicts: memo.New[verdictKey, bool](memo.DefaultSize), patterns: memo.New[string, *regexp.Regexp](memo.DefaultSize)}
+}
+
 // Validate is [Shape.Validate] for a definition, and builds no more of its shape than the document uses.
-func Validate(definition string, doc *document.Node, subject string) (map[string]any, finding.List) {
-	return lazyShape(definition).Validate(doc, subject)
+func (v *Validator) Validate(definition string, doc *document.Node, subject string) (map[string]any, finding.List) {
+	return v.validate(lazyShape(definition), doc, subject)
 }
 
 // Validate checks a document, and returns its content with the defaults filled
 // in. A null field counts as absent. Subject names the resource in findings.
 // When there are errors, the content lacks the fields that have them.
 func (s *Shape) Validate(doc *document.Node, subject string) (map[string]any, finding.List) {
-	v := &validator{root: s, subject: subject}
-	content, _ := v.value(s, doc, doc.Pos).(map[string]any)
-	return content, v.findings
+	return NewValidator().validate(s, doc, subject)
 }
 
-type validator struct {
+func (v *Validator) validate(s *Shape, doc *document.Node, subject string) (map[string]any, finding.List) {
+	walk := &validation{Validator: v, root: s, subject: subject}
+	content, _ := walk.value(s, doc, doc.Pos).(map[string]any)
+	return content, walk.findings
+}
+
+// validation is the walk of one document.
+type validation struct {
+	*Validator
 	root     *Shape
 	subject  string
 	findings finding.List
@@ -42,12 +61,12 @@ type validator struct {
 	intended map[string]bool
 }
 
-func (v *validator) report(rule string, pos document.Position, path, message, resolution string) {
+func (v *validation) report(rule string, pos document.Position, path, message, resolution string) {
 	v.findings = append(v.findings, finding.NewError(rule, pos.At(path), v.subject+": "+message, resolution))
 }
 
 // reject reports on the current value; the message continues its path.
-func (v *validator) reject(rule string, pos document.Position, message, resolution string) {
+func (v *validation) reject(rule string, pos document.Position, message, resolution string) {
 	path := v.path.String()
 	name := path
 	if name == "" {
@@ -56,13 +75,13 @@ func (v *validator) reject(rule string, pos document.Position, message, resoluti
 	v.report(rule, pos, path, name+" "+message, resolution)
 }
 
-func (v *validator) field(key string, s *Shape, n *document.Node, pos document.Position) any {
+func (v *validation) field(key string, s *Shape, n *document.Node, pos document.Position) any {
 	v.path.PushKey(key)
 	defer v.path.Pop()
 	return v.value(s, n, pos)
 }
 
-func (v *validator) value(s *Shape, n *document.Node, pos document.Position) any {
+func (v *validation) value(s *Shape, n *document.Node, pos document.Position) any {
 	if s.expand().Kinds == cue.TopKind {
 		return n.Value()
 	}
@@ -77,7 +96,7 @@ func (v *validator) value(s *Shape, n *document.Node, pos document.Position) any
 	case document.List:
 		return v.items(s, n, pos)
 	}
-	if !s.allows(n.Scalar) {
+	if !v.allows(s, n.Scalar) {
 		message, resolution := s.wrongValue(n.Scalar)
 		v.reject(ruleValue, pos, message, resolution)
 		return nil
@@ -85,7 +104,7 @@ func (v *validator) value(s *Shape, n *document.Node, pos document.Position) any
 	return n.Scalar
 }
 
-func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) map[string]any {
+func (v *validation) fields(s *Shape, n *document.Node, pos document.Position) map[string]any {
 	content := make(map[string]any, len(n.Fields))
 	for _, given := range n.Fields {
 		shape := s.Values
@@ -118,7 +137,7 @@ func (v *validator) fields(s *Shape, n *document.Node, pos document.Position) ma
 	return content
 }
 
-func (v *validator) items(s *Shape, n *document.Node, pos document.Position) []any {
+func (v *validation) items(s *Shape, n *document.Node, pos document.Position) []any {
 	switch count := int64(len(n.Items)); {
 	case s.MinItems != nil && count < *s.MinItems:
 		v.reject(ruleValue, pos, "needs at least "+finding.Plural(int(*s.MinItems), "item"), s.hintOr("Add to the list."))
@@ -134,7 +153,7 @@ func (v *validator) items(s *Shape, n *document.Node, pos document.Position) []a
 	return items
 }
 
-func (v *validator) missing(field Field, pos document.Position) {
+func (v *validation) missing(field Field, pos document.Position) {
 	path := fieldpath.Child(v.path.String(), field.Name)
 	// A misspelt required field is one mistake, and has been reported.
 	if v.intended[path] {

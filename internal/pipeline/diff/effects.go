@@ -9,25 +9,9 @@ import (
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/emit/delivery"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/policy/kubecheck"
 )
-
-const (
-	multiCluster = "precast.run/MultiCluster"
-	controlPlane = "core.openmcp.cloud/ManagedControlPlane"
-)
-
-// losses says, by group and kind, what goes with an object that is deleted.
-var losses = map[string]string{
-	"/PersistentVolumeClaim": "deleting the claim loses its data",
-	"/PersistentVolume":      "deleting the volume loses its data",
-	"/Namespace":             "deleting the namespace deletes everything in it",
-	"apiextensions.k8s.io/CustomResourceDefinition":      "deleting the CRD deletes every object of its kind",
-	"operator.open-cluster-management.io/Klusterlet":     "the spoke leaves its hub",
-	"operator.open-cluster-management.io/ClusterManager": "the hub loses its control plane",
-	controlPlane: "the control plane is deleted, with everything in it",
-	multiCluster: "the hub and its spokes are taken apart",
-}
 
 func kindOf(id object.ID) string {
 	return id.Group + "/" + id.Kind
@@ -53,7 +37,7 @@ func (a addition) fact(o *object.Object) *fact {
 
 func removal(o, successor *object.Object) *fact {
 	e := Entry{Action: Removed}
-	if loss := losses[kindOf(o.ID)]; loss != "" {
+	if loss := kinds.Catalog().Traits(o.ID).Loss; loss != "" {
 		e.Reasons = []string{loss}
 	}
 	if successor != nil {
@@ -81,11 +65,16 @@ func successor(o *object.Object, removed, added []*object.Object) *object.Object
 }
 
 func (f *Fleet) update(old, updated *object.Object) []*fact {
-	action, reasons := Changed, slices.Concat(widened(old, updated), droppedSpokes(old, updated), droppedComponents(old, updated))
-	for _, refusal := range kubecheck.Update(old, updated, f.present) {
+	action, reasons := Changed, widened(old, updated)
+	traits := kinds.Catalog().Traits(updated.ID)
+	if traits.DestructiveChanges != nil {
+		reasons = append(reasons, traits.DestructiveChanges(old.Content, updated.Content)...)
+	}
+	for _, refusal := range slices.Concat(kubecheck.Update(old, updated, f.present), traits.ImmutableChanges(old.Content, updated.Content)) {
 		// Later lines hold values.
 		why, _, _ := strings.Cut(refusal.Message, "\n")
-		action, reasons = Replaced, append(reasons, "it must be deleted and created again: "+why)
+		action = Replaced
+		reasons = append(reasons, "it must be deleted and created again: "+why)
 	}
 	var facts []*fact
 	for _, reason := range reasons {
@@ -150,35 +139,6 @@ func isPodHash(field Field) bool {
 	from, _ := field.From.(string)
 	to, _ := field.To.(string)
 	return strings.HasPrefix(field.Path, "spec.template.metadata.annotations") && isHash(from) && isHash(to)
-}
-
-func droppedSpokes(old, updated *object.Object) (reasons []string) {
-	if kindOf(updated.ID) != multiCluster {
-		return nil
-	}
-	kept := map[string]bool{}
-	for _, spoke := range object.List(updated.Content, "spec", "spokes") {
-		kept[object.Text(spoke, "name")] = true
-	}
-	for _, spoke := range object.List(old.Content, "spec", "spokes") {
-		if name := object.Text(spoke, "name"); !kept[name] {
-			reasons = append(reasons, "the spoke "+name+" is removed from the hub")
-		}
-	}
-	return reasons
-}
-
-// droppedComponents finds what the operator deletes from a control plane. Its API server is there whether named or not.
-func droppedComponents(old, updated *object.Object) (reasons []string) {
-	if kindOf(updated.ID) != controlPlane {
-		return nil
-	}
-	for name, settings := range object.Map(old.Content, "spec", "components") {
-		if name != "apiServer" && settings != nil && object.Get(updated.Content, "spec", "components", name) == nil {
-			reasons = append(reasons, "the component "+name+" is removed from the control plane")
-		}
-	}
-	return sorted(reasons)
 }
 
 // handover is for an object that stays in the cluster's golden file, and leaves the folder that the delivery tool applied it from.

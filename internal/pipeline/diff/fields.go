@@ -9,6 +9,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 )
 
 // absent stands for a field that is not there, which is not the same as a null.
@@ -111,8 +112,8 @@ func (w *walker) texts(at place, from, to any) bool {
 	return true
 }
 
-// itemKeys are the fields that identify a list's items, in Kubernetes and in a server's config.
-var itemKeys = []string{"name", "model_id", "shield_id", "toolgroup_id", "provider_id", "providerId", "mountPath", "containerPort", "port", "topologyKey", "key"}
+// itemKeys are the fields that identify a list's items, in order of preference.
+var itemKeys = slices.Concat([]string{"name"}, kinds.ConfigKeys(), kinds.MergeKeys(), []string{"mountPath", "containerPort", "port", "topologyKey", "key"})
 
 func (w *walker) lists(at place, from, to []any) {
 	for _, key := range itemKeys {

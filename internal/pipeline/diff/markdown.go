@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/precast-run/precast/internal/cli/report"
 	"github.com/precast-run/precast/internal/core/finding"
 )
 
@@ -129,7 +128,7 @@ func fenceFor(text, fence string) string {
 
 // shorten also makes a line safe to print, which may lengthen it.
 func shorten(text string, limit int) string {
-	if text = report.Inert(finding.Printable(text)); len(text) <= limit {
+	if text = finding.Inert(finding.Printable(text)); len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"

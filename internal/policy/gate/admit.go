@@ -143,6 +143,7 @@ func (s *server) ask(ctx context.Context, request admission.Request) admitted {
 	own := kubecheck.Spec(request.Object)
 	if request.Old != nil {
 		own = append(own, kubecheck.Update(request.Old, request.Object, s.present)...)
+		own = append(own, s.catalog.Traits(request.Object.ID).ImmutableChanges(request.Old.Content, request.Object.Content)...)
 	}
 	for _, p := range result.Problems {
 		// A server may prune a custom resource's unknown field, but kubectl and server-side apply refuse it.

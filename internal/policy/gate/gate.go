@@ -6,6 +6,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -40,8 +41,8 @@ type Config struct {
 	// User and Groups say who applies the output.
 	User   string
 	Groups []string
-	// Kinds are served by the clusters, and defined elsewhere.
-	Kinds []catalog.Kind
+	// Catalog holds the kinds that have no CRD on a cluster. Nil means the built-in ones.
+	Catalog *catalog.Catalog
 	// External objects exist in the clusters. Group is ignored, and an empty Namespace matches any.
 	External []object.ID
 	Waivers  []Waiver
@@ -70,7 +71,7 @@ type Gate struct {
 func New(config Config) (*Gate, finding.List) {
 	g := &Gate{
 		user:       admission.User{Name: config.User, Groups: config.Groups},
-		catalog:    catalog.Builtin().With(renderedKinds()...).With(config.Kinds...),
+		catalog:    cmp.Or(config.Catalog, catalog.Builtin()),
 		engine:     admission.NewEngine(),
 		admitted:   memo.New[requestKey, admitted](cacheSize),
 		secured:    memo.New[securityKey, problem.List](cacheSize),

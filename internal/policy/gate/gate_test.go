@@ -115,7 +115,7 @@ func TestCheck(t *testing.T) {
 		"pod security":            {now: deployment + fmt.Sprintf(namespace, "enforce"), want: []string{"in.yaml:9 error kubernetes/pod-security"}},
 		"pod security warning":    {vap: fmt.Sprintf(namespace, "warn"), now: deployment, want: []string{"in.yaml:9 warning kubernetes/pod-security"}},
 		"unknown kind":            {now: widgets, want: []string{"in.yaml:2 warning policy/unknown-kind"}},
-		"declared kind":           {now: widgets, config: Config{Kinds: []catalog.Kind{{Group: "example.com", Kind: "Widget", Plural: "widgets"}}}},
+		"declared kind":           {now: widgets, config: Config{Catalog: catalog.Builtin().With(catalog.Kind{Group: "example.com", Kind: "Widget", Plural: "widgets"})}},
 		"kind that is rendered":   {now: "---\n{apiVersion: operator.open-cluster-management.io/v1, kind: Klusterlet, metadata: {name: a}}"},
 		"encrypted Secret":        {now: "---\n{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: ai}, data: {a: 'ENC[x]'}, sops: {mac: x}}"},
 		"guardrail":               {now: floating, want: []string{"in.yaml:11 warning guardrail/floating-tag"}},

@@ -7,20 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
 )
 
 // RuleImmutable is the rule of a change that only a delete and a create can make.
-const RuleImmutable = "kubernetes/immutable-field"
+const RuleImmutable = catalog.RuleImmutable
 
 // frozen is a field that an update may not change.
 type frozen struct {
 	path string
 	// applies is nil for a field that never changes.
 	applies func(change) bool
-	// fallback is the default of a field in a custom resource, whose CRD may not be at hand.
-	fallback any
 }
 
 // change is an update, and the field's values on both sides of it.
@@ -78,13 +77,6 @@ var frozenFields = map[string][]frozen{
 	"networking.k8s.io/IngressClass":                always("spec.controller"),
 	"node.k8s.io/RuntimeClass":                      always("handler"),
 	"apiextensions.k8s.io/CustomResourceDefinition": always("spec.scope"),
-	"core.openmcp.cloud/ManagedControlPlane": slices.Concat(
-		[]frozen{{path: "spec.components.apiServer.type", fallback: "GardenerDedicated"}},
-		when(onceSet, "spec.desiredRegion"),
-		when(func(c change) bool { return c.from != nil && c.to != nil }, "spec.components.apiServer.gardener.region"),
-		when(func(c change) bool {
-			return c.from != nil && object.Get(c.updated, "spec", "components", "apiServer", "gardener") != nil
-		}, "spec.components.apiServer.gardener.highAvailability")),
 }
 
 // Update returns the changes that a server would refuse. Present gives an
@@ -108,7 +100,7 @@ func Update(old, updated *object.Object, present func(*object.Object) map[string
 				break
 			}
 		}
-		c.from, c.to = field.valueIn(c.old, keys), field.valueIn(c.updated, keys)
+		c.from, c.to = object.Get(c.old, keys...), object.Get(c.updated, keys...)
 		if !reflect.DeepEqual(c.from, c.to) && (field.applies == nil || field.applies(c)) {
 			problems = append(problems, problem.Problem{
 				Rule: RuleImmutable, Path: field.path, Message: field.path + " cannot change once the object exists" + describe(field.path, c),
@@ -117,13 +109,6 @@ func Update(old, updated *object.Object, present func(*object.Object) map[string
 		}
 	}
 	return problems
-}
-
-func (f frozen) valueIn(content map[string]any, keys []string) any {
-	if value := object.Get(content, keys...); value != nil {
-		return value
-	}
-	return f.fallback
 }
 
 // describe shows short values, and never data, which may be a Secret's.

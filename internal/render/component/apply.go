@@ -29,8 +29,7 @@ var kustomize sync.Mutex
 // Apply returns the objects as the component leaves them, positioned at its kustomization.
 func (c *Component) Apply(objects []*object.Object) ([]*document.Node, finding.List) {
 	stream := object.Stream(objects)
-	run, _ := c.built.LoadOrStore(sha256.Sum256(stream), sync.OnceValues(func() ([]byte, finding.List) { return c.run(stream) }))
-	output, findings := run.(func() ([]byte, finding.List))()
+	output, findings := c.built.Get(sha256.Sum256(stream), func() ([]byte, finding.List) { return c.run(stream) })
 	if findings.HasErrors() {
 		return nil, findings
 	}

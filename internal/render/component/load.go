@@ -8,12 +8,13 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/memo"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/load/project"
 )
 
@@ -38,7 +39,7 @@ type Component struct {
 	// replacesSchema is set when it has an openapi field.
 	replacesSchema bool
 	// built holds a result for each set of objects that it has been applied to.
-	built sync.Map
+	built memo.Pairs[object.Digest, []byte, finding.List]
 }
 
 // remote matches what kustomize would fetch or clone.
@@ -49,6 +50,7 @@ func Load(p *project.Project, folder string, at finding.Location) (*Component, f
 	c := &Component{
 		folder: path.Clean(folder), files: map[string][]byte{},
 		kustomizations: map[string]*document.Node{}, added: map[[2]string]*document.Node{},
+		built: memo.NewPairs[object.Digest, []byte, finding.List](1024),
 	}
 	l := &loader{Component: c, project: p, parsed: map[string][]*document.Node{}}
 	if remote.MatchString(folder) {

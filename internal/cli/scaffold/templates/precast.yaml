@@ -40,7 +40,7 @@ spec:
       matchExpressions:
       - {key: env, operator: Exists}
 {{- end}}
-{{- if eq .Name $.Chat}}
+{{- if eq .Name (index $.AppOf "LlamaStackDistribution")}}
     overrides:
     - clusters: {matchLabels: {env: prod}}
       target: {kind: LlamaStackDistribution, name: chat}

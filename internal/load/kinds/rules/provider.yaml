@@ -5,14 +5,6 @@ llsd/duplicate-provider: >-
   Two external providers of one server have the same providerId. An id is unique across all sections.
 llsd/provider-override: >-
   An added provider has the id or the type of one in the base config, and wins over it.
-lock/invalid: >-
-  precast.lock cannot be read, or is not as precast wrote it.
-lock/missing-entry: >-
-  A render needs to know what is in an image, and reads that only from precast.lock. `precast lock` adds the entry.
-lock/unreadable-image: >-
-  An image could not be read from its registry, a mirror or a local copy. The lock stays as it was.
-lock/version: >-
-  precast.lock is in a format that this version of precast does not read.
 provider/corrupt-wheel: >-
   A wheel in a provider's image is damaged or too large, or holds a path that leads outside its folder.
 provider/dependency-conflict: >-

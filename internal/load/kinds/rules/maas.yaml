@@ -14,7 +14,3 @@ maas/model: >-
   A model is listed twice, has not exactly one of url and path, or reaches no server.
 maas/unavailable: >-
   The cluster has no mock, URL or known domain, and is not OpenShift, where the agent could look the domain up. It is an error if the endpoint is required.
-discover/domain: >-
-  The cluster is OpenShift, but its Ingress config is missing or holds no valid domain. Nothing is recorded.
-discover/mismatch: >-
-  What the cluster says differs from the project file, or from the domain that the lock had. The kubeconfig may be that of another cluster.

@@ -1,0 +1,8 @@
+lock/invalid: >-
+  precast.lock cannot be read, or is not as precast wrote it.
+lock/missing-entry: >-
+  A render needs to know what is in an image, and reads that only from precast.lock. `precast lock` adds the entry.
+lock/unreadable-image: >-
+  An image could not be read from its registry, a mirror or a local copy. The lock stays as it was.
+lock/version: >-
+  precast.lock is in a format that this version of precast does not read.

@@ -1,0 +1,75 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
+)
+
+// RuleImmutable is the rule of a change that only a delete and a create can make.
+const RuleImmutable = "kubernetes/immutable-field"
+
+// Traits is what neither discovery nor a CRD says about a kind.
+type Traits struct {
+	// Loss says what goes with an object that is deleted.
+	Loss string
+	// DestructiveChanges, if set, says what an update makes the kind's controller delete.
+	DestructiveChanges func(old, updated map[string]any) []string
+	// Immutable lists the fields that the kind's webhook keeps from changing.
+	Immutable []ImmutableField
+}
+
+// ImmutableField is a field that an update may not change.
+type ImmutableField struct {
+	// Path is a list of keys with dots between them.
+	Path string
+	// Default is the value of the field when it is absent.
+	Default any
+	// When, if set, limits the rule to some updates.
+	When func(old, updated map[string]any) bool
+}
+
+// Traits returns the traits of an object's kind. They still hold once a CRD has replaced the kind.
+func (c *Catalog) Traits(id object.ID) Traits {
+	for ; c != nil; c = c.below {
+		if traits := c.kinds[key{id.Group, id.Kind}].Traits; traits != nil {
+			return *traits
+		}
+	}
+	return Traits{}
+}
+
+// ImmutableChanges returns a problem for each immutable field that an update changes.
+func (t Traits) ImmutableChanges(old, updated map[string]any) problem.List {
+	var problems problem.List
+	for _, field := range t.Immutable {
+		from, to := field.valueIn(old), field.valueIn(updated)
+		if object.Equal(from, to) || field.When != nil && !field.When(old, updated) {
+			continue
+		}
+		problems = append(problems, problem.Problem{
+			Rule: RuleImmutable, Path: field.Path,
+			Message:    fmt.Sprintf("%s cannot change once the object exists\nit was %s, and would become %s", field.Path, show(from), show(to)),
+			Resolution: "Undo the change, or give the object a new name.",
+		})
+	}
+	return problems
+}
+
+func (f ImmutableField) valueIn(content map[string]any) any {
+	if value := object.Get(content, strings.Split(f.Path, ".")...); value != nil {
+		return value
+	}
+	return f.Default
+}
+
+func show(value any) string {
+	text, err := json.Marshal(value)
+	if value == nil || err != nil {
+		return "unset"
+	}
+	return string(text)
+}
