@@ -14,7 +14,7 @@ func (e *environment) remember(name string, data []byte) {
 	if e.lines == nil {
 		e.lines = map[string][]string{}
 	}
-	e.lines[name] = redact.Lines(string(document.Normalize(data)))
+	e.lines[name] = redact.Lines(string(data))
 }
 
 // withholdOutput keeps excerpts from the files that findings about the output name. check's

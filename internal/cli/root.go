@@ -14,6 +14,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/version"
 	"github.com/precast-run/precast/internal/emit/gittree"
+	"github.com/precast-run/precast/internal/load/input"
 )
 
 // Exit codes.
@@ -30,6 +31,9 @@ var errFailed = errors.New("failed")
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
+	if input.ServeWorker(os.Args[1:]) {
+		return exitOK
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once.

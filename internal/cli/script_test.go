@@ -10,9 +10,14 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/precast-run/precast/internal/load/input"
 )
 
 func TestMain(m *testing.M) {
+	if input.ServeWorker(os.Args[1:]) {
+		return
+	}
 	testscript.Main(m, map[string]func(){"precast": func() { os.Exit(Main()) }})
 }
 

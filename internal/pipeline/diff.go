@@ -119,7 +119,7 @@ func projectAt(ctx context.Context, root, ref string) (content any, err error) {
 		return nil, err
 	}
 	files, err := commit.Read(ctx, project.FileName, func(string) bool { return true })
-	if documents, _ := document.Parse(project.FileName, files[project.FileName]); len(documents) > 0 {
+	if documents, _ := document.Parse(project.FileName, document.Decode(files[project.FileName])); len(documents) > 0 {
 		content = documents[0].Value()
 	}
 	return content, err

@@ -45,7 +45,8 @@ type layer struct {
 
 // New reads a project's inputs and components. The findings hold for every cluster.
 func New(p *project.Project) (*Renderer, finding.List) {
-	l := &loader{Renderer: &Renderer{Project: p}, components: map[string]*component.Component{}, parsed: map[string]*layer{}}
+	l := newLoader(&Renderer{Project: p})
+	defer l.reader.Close()
 	for _, a := range p.Apps {
 		l.readApp(a)
 	}
@@ -72,7 +73,8 @@ type Loose struct {
 
 // NewLoose reads files as the one app of a project.
 func NewLoose(loose Loose) (*Renderer, finding.List) {
-	l := &loader{Renderer: &Renderer{Project: loose.Project, forceNamespace: loose.ForceNamespace}}
+	l := newLoader(&Renderer{Project: loose.Project, forceNamespace: loose.ForceNamespace})
+	defer l.reader.Close()
 	files := l.parse(loose.Files)
 	if len(files.inputs) == 0 && !files.unreadable {
 		l.findings = append(l.findings, finding.NewError(ruleEmpty, finding.StartOf(loose.Files[0].Name),
@@ -87,11 +89,16 @@ const ruleEmpty = "input/empty"
 
 type loader struct {
 	*Renderer
+	reader   *input.Reader
 	findings finding.List
 	// components and parsed keep what many overrides name from being read as many times.
 	components map[string]*component.Component
 	parsed     map[string]*layer
 	inputs     []*Input
+}
+
+func newLoader(r *Renderer) *loader {
+	return &loader{Renderer: r, reader: input.NewReader(), components: map[string]*component.Component{}, parsed: map[string]*layer{}}
 }
 
 func (l *loader) readApp(spec *project.App) {
@@ -180,7 +187,7 @@ func (l *loader) readFiles(names []string, at finding.Location) *layer {
 }
 
 func (l *loader) parse(files []input.File) *layer {
-	documents, findings := input.Read(files)
+	documents, findings := l.reader.Read(files)
 	l.findings = append(l.findings, findings...)
 	parsed := &layer{unreadable: findings.HasErrors()}
 	for _, doc := range documents {
@@ -254,7 +261,7 @@ func (l *loader) definedKinds() []catalog.Kind {
 func (l *loader) policyDocuments() []*document.Node {
 	var documents []*document.Node
 	for _, name := range l.Policies {
-		if data, err := l.Project.ReadFile(name); err == nil && bytes.Contains(document.Normalize(data), []byte("CustomResourceDefinition")) {
+		if data, err := l.Project.ReadFile(name); err == nil && bytes.Contains(data, []byte("CustomResourceDefinition")) {
 			found, _ := document.Parse(name, data)
 			found, _ = manifest.Flatten(found...)
 			documents = append(documents, found...)

@@ -59,7 +59,7 @@ func Read(file input.File) (*List, finding.List) {
 		Items []yaml.Node `yaml:"items"`
 	}
 	// JSON has nothing to keep beside its values, and is not always valid YAML.
-	text := document.Normalize(file.Data)
+	text := file.Data
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || yaml.Unmarshal(text, &sources) != nil {
 		sources.Items = nil
 	}

@@ -62,6 +62,6 @@ func (s *sources) add(file string, data []byte) {
 }
 
 func mayHoldSuite(data []byte) bool {
-	text := strings.ToLower(string(document.Normalize(data)))
+	text := strings.ToLower(string(data))
 	return strings.Contains(text, strings.ToLower(suiteKind)) || strings.Contains(text, "precast.run/") && strings.Contains(text, "verdict")
 }

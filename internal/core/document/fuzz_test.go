@@ -73,10 +73,10 @@ func FuzzParse(f *testing.F) {
 		if len(findings) > 0 || len(documents) == 0 {
 			return
 		}
-		text := Normalize(data)
+		text := UnixLines(data)
 		onWindows, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")))
 		require.NoError(t, err)
-		again, _ := Parse(file, onWindows)
+		again, _ := Parse(file, Decode(onWindows))
 		require.Equal(t, documents, again, "the encoding changes no value and no position")
 
 		doc := documents[0]

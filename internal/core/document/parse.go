@@ -27,10 +27,10 @@ const (
 	ruleLimit        = "input/limit"
 )
 
-// Parse returns the documents of a YAML or JSON file, less the empty ones.
+// Parse returns the documents of a YAML or JSON text, less the empty ones.
 // File names the file in positions. Documents that have errors are left out.
 func Parse(file string, data []byte) ([]*Node, finding.List) {
-	text, findings := Decode(file, data)
+	text, findings := CheckText(file, data)
 	if findings.HasErrors() {
 		return nil, findings
 	}

@@ -26,20 +26,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		return text
 	}
 	for name, text := range map[string]string{
-		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
-		"BOM":               "\ufeff" + clean,
-		"UTF-16LE":          utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":          utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 and no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"no final newline":  strings.TrimSuffix(clean, "\n"),
-		"empty documents":   "---\n# nothing\n---\n" + clean + "---\n...\n",
-		"merge keys":        "a:\n  <<: [{n: 1}, {n: 2, text: no}]\n  text: \"é\\ntwo\\n\"\n",
-		"JSON":              "{\n\t\"a\": {\"text\": \"\\u00e9\\ntwo\\n\", \"n\": 1.0}\n}",
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"BOM":              "\ufeff" + clean,
+		"UTF-16LE":         utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":         utf16(unicode.BigEndian, unicode.UseBOM),
+		"no final newline": strings.TrimSuffix(clean, "\n"),
+		"empty documents":  "---\n# nothing\n---\n" + clean + "---\n...\n",
+		"merge keys":       "a:\n  <<: [{n: 1}, {n: 2, text: no}]\n  text: \"é\\ntwo\\n\"\n",
+		"JSON":             "{\n\t\"a\": {\"text\": \"\\u00e9\\ntwo\\n\", \"n\": 1.0}\n}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, parseOne(t, "f.yaml", clean).Value(), parseOne(t, "f.yaml", text).Value())
+			assert.Equal(t, parseOne(t, "f.yaml", clean).Value(), parseOne(t, "f.yaml", string(Decode([]byte(text)))).Value())
 		})
+	}
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		_, findings := Parse("f.yaml", Decode([]byte(utf16(order, unicode.IgnoreBOM))))
+		require.Len(t, findings, 1)
+		assert.Contains(t, findings[0].Message, "is not UTF-8 text")
 	}
 }
 

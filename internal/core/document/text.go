@@ -8,25 +8,48 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/precast-run/precast/internal/core/finding"
 )
 
 const byteOrderMark = "\ufeff"
 
-// Read reads a stream, and stops once it is clear that Parse will refuse its size.
+// Read returns the text of a stream. It stops once it is clear that CheckText will refuse its size.
 func Read(r io.Reader) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	return decodeWhole(data), err
 }
 
 // ReadFile is Read for a file.
 func ReadFile(name string) ([]byte, error) {
+	data, err := ReadBytes(name)
+	return decodeWhole(data), err
+}
+
+// ReadBytes is ReadFile for a file that need not be text.
+func ReadBytes(name string) ([]byte, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	return Read(f)
+	return io.ReadAll(io.LimitReader(f, MaxFileSize+1))
+}
+
+// decodeWhole leaves the start of an oversized file as it is, since decoding could shrink it to within the limit.
+func decodeWhole(data []byte) []byte {
+	if len(data) > MaxFileSize {
+		return data
+	}
+	return Decode(data)
+}
+
+// Decode turns a file's bytes into text with Unix line ends. The bytes are
+// UTF-8, unless a byte order mark says UTF-16. CheckText reports those that are neither.
+func Decode(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return UnixLines(text)
 }
 
 // CheckSize refuses a file that is past the limit, of which Read has only the start.
@@ -38,47 +61,27 @@ func CheckSize(file string, data []byte) finding.List {
 		fmt.Sprintf("the file is larger than %d MiB", MaxFileSize>>20), "Split it into several files.")}
 }
 
-// Decode returns a file's text as UTF-8 with Unix line ends and no byte order mark.
-func Decode(file string, data []byte) ([]byte, finding.List) {
-	if findings := CheckSize(file, data); findings != nil {
+// CheckText returns text with Unix line ends, or a finding if it is too long or not UTF-8.
+func CheckText(file string, text []byte) ([]byte, finding.List) {
+	if findings := CheckSize(file, text); findings != nil {
 		return nil, findings
 	}
-	data = Normalize(data)
-	if bad := firstInvalidByte(data); bad >= 0 {
-		cursor := newCursor(file, data)
+	// Each tool that saves a file may add a mark of its own, and text that was embedded keeps its line ends.
+	text = UnixLines(bytes.TrimLeft(text, byteOrderMark))
+	if bad := firstInvalidByte(text); bad >= 0 {
+		cursor := newCursor(file, text)
 		return nil, finding.List{finding.NewError(ruleEncoding, cursor.moveTo(bad).At(""),
-			fmt.Sprintf("the byte 0x%02x is not UTF-8 text", data[bad]), "Save the file as UTF-8.")}
+			fmt.Sprintf("the byte 0x%02x is not UTF-8 text", text[bad]), "Save the file as UTF-8.")}
 	}
-	return data, nil
+	return text, nil
 }
 
-// Normalize is Decode without its checks: what is not text stays as it is.
-func Normalize(data []byte) []byte {
-	if order, ok := utf16Order(data); ok && len(data)%2 == 0 {
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
+// UnixLines returns text with a line feed at the end of each line.
+func UnixLines(text []byte) []byte {
+	if bytes.IndexByte(text, '\r') < 0 {
+		return text
 	}
-	// Each tool that saves a file may add a mark of its own.
-	for bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		data = data[len(byteOrderMark):]
-	}
-	if bytes.IndexByte(data, '\r') >= 0 {
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	}
-	return data
-}
-
-// utf16Order goes by the byte order mark or, as YAML does, by the zero half of an ASCII first character.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return unicode.BigEndian, false
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 func firstInvalidByte(data []byte) int {

@@ -68,14 +68,14 @@ func (p *Previous) readCommit(ctx context.Context, current *project.Project, com
 	}
 	p.committed = make(map[string][]byte, len(files))
 	for name, content := range files {
-		p.committed[strings.TrimPrefix(name, p.folder+"/")] = document.Normalize(content)
+		p.committed[strings.TrimPrefix(name, p.folder+"/")] = document.Decode(content)
 	}
 	return err
 }
 
 func goldenFolder(ctx context.Context, commit *gittree.Commit) string {
 	files, _ := commit.Read(ctx, project.FileName, func(string) bool { return true })
-	documents, _ := document.Parse(project.FileName, files[project.FileName])
+	documents, _ := document.Parse(project.FileName, document.Decode(files[project.FileName]))
 	if len(documents) == 0 {
 		return ""
 	}

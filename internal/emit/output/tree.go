@@ -106,7 +106,7 @@ func (t *Tree) Read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the output: %w", err)
 	}
-	return document.Normalize(data), nil
+	return document.Decode(data), nil
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

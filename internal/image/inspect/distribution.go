@@ -122,7 +122,7 @@ func (v view) labelledConfig() (*lock.Config, error) {
 }
 
 func newConfig(name string, data []byte) (*lock.Config, error) {
-	text, findings := document.Decode(name, data)
+	text, findings := document.CheckText(name, document.Decode(data))
 	if findings.HasErrors() {
 		return nil, fmt.Errorf("%s: %s", findings[0].Location, findings[0].Message)
 	}

@@ -72,7 +72,7 @@ func (p *providerReader) read(ctx context.Context) (content lock.Provider, err e
 	} else if err != nil {
 		return content, err
 	}
-	text, findings := document.Decode(provider.SpecPath, data)
+	text, findings := document.CheckText(provider.SpecPath, document.Decode(data))
 	if content.Spec = string(text); len(findings) == 0 {
 		_, findings = CheckSpec(provider.SpecPath, content.Spec, wheels)
 	}

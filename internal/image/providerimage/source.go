@@ -35,7 +35,7 @@ func ReadSource(dir, name string) (*Source, finding.List, error) {
 		return nil, nil, fmt.Errorf("reading the provider's metadata: %w", err)
 	}
 	specName := path.Join(filepath.ToSlash(name), provider.SpecName)
-	text, findings := document.Decode(specName, data)
+	text, findings := document.CheckText(specName, data)
 	s := &Source{text: string(text), paths: map[string]string{}}
 	var wheels []*wheel.Wheel
 	for _, folder := range wheelFolders {

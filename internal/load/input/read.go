@@ -9,31 +9,56 @@ import (
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/manifest"
-	"github.com/precast-run/precast/internal/load/cueinput"
 	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/load/worker"
 )
 
 // Extensions are those of the files that hold inputs.
 var Extensions = []string{".yaml", ".yml", ".json", ".cue"}
 
-// File is a file's name, as findings show it, and its content.
-type File = cueinput.File
+// File is a file's name, as findings show it, and its text.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Reader reads files. It keeps a process for CUE until it is closed, and is not safe for concurrent use.
+type Reader struct {
+	cue worker.Process[[]File, cueAnswer]
+}
+
+// NewReader returns a reader, which starts no process until it meets CUE.
+func NewReader() *Reader {
+	return &Reader{cue: worker.Process[[]File, cueAnswer]{Job: cueJob}}
+}
+
+// Close ends the reader's process.
+func (r *Reader) Close() {
+	r.cue.Close()
+}
+
+// Read is [Reader.Read] for a caller that reads once.
+func Read(files []File) ([]*document.Node, finding.List) {
+	r := NewReader()
+	defer r.Close()
+	return r.Read(files)
+}
 
 // Read returns the resources in some files. CUE files that share a folder and
 // a package are evaluated together.
-func Read(files []File) ([]*document.Node, finding.List) {
-	r := &reader{}
+func (r *Reader) Read(files []File) ([]*document.Node, finding.List) {
+	c := &collector{}
 	packages := map[string][]File{}
 	var order []string
 	for _, file := range files {
 		if !strings.EqualFold(path.Ext(file.Name), ".cue") {
 			documents, findings := document.Parse(file.Name, file.Data)
-			r.findings = append(r.findings, findings...)
-			r.add(documents...)
+			c.findings = append(c.findings, findings...)
+			c.add(documents...)
 			continue
 		}
 		key := file.Name
-		if name := cueinput.Package(file); name != "" {
+		if name := cuePackage(file); name != "" {
 			key = path.Dir(file.Name) + ":" + name
 		}
 		if packages[key] == nil {
@@ -42,13 +67,13 @@ func Read(files []File) ([]*document.Node, finding.List) {
 		packages[key] = append(packages[key], file)
 	}
 	for _, key := range order {
-		value, findings := cueinput.Evaluate(packages[key])
-		r.findings = append(r.findings, findings...)
-		if !isEmpty(value) && !r.search(value) {
-			r.add(value)
+		value, findings := r.evaluate(packages[key])
+		c.findings = append(c.findings, findings...)
+		if !isEmpty(value) && !c.search(value) {
+			c.add(value)
 		}
 	}
-	return r.resources, r.findings
+	return c.resources, c.findings
 }
 
 // isEmpty is true of a CUE package that has only comments, definitions and hidden fields.
@@ -56,49 +81,51 @@ func isEmpty(value *document.Node) bool {
 	return value == nil || value.Kind == document.Map && len(value.Fields) == 0
 }
 
-type reader struct {
+// collector gathers the resources among documents.
+type collector struct {
 	resources []*document.Node
 	findings  finding.List
 }
 
 // search adds the resources at any depth of a CUE value, and reports whether there were any.
-func (r *reader) search(n *document.Node) bool {
+func (c *collector) search(n *document.Node) bool {
 	if n.Get("kind") != nil || n.Get("apiVersion") != nil {
-		r.add(n)
+		c.add(n)
 		return true
 	}
 	found := false
 	for _, field := range n.Fields {
-		found = r.search(field.Value) || found
+		found = c.search(field.Value) || found
 	}
 	for _, item := range n.Items {
-		found = r.search(item) || found
+		found = c.search(item) || found
 	}
 	return found
 }
 
-func (r *reader) add(documents ...*document.Node) {
+func (c *collector) add(documents ...*document.Node) {
 	documents, findings := manifest.Flatten(documents...)
-	r.findings = append(r.findings, findings...)
+	c.findings = append(c.findings, findings...)
 	for _, doc := range documents {
-		r.addOne(doc)
+		c.addOne(doc)
 	}
 }
 
-func (r *reader) addOne(doc *document.Node) {
+func (c *collector) addOne(doc *document.Node) {
 	kind, apiVersion := doc.Text("kind"), doc.Text("apiVersion")
 	switch {
 	case isKustomization(doc):
-		r.findings = append(r.findings, finding.NewWarning("input/kustomization", doc.Locate(""),
+		c.findings = append(c.findings, finding.NewWarning("input/kustomization", doc.Locate(""),
 			"a kustomization among the inputs is not run, so its namespace, patches and generators have no effect",
 			"List the resources' files alone as inputs. To run it, make it a Component and list its folder under components."))
 	case kind == "PolicyTest" && strings.HasPrefix(apiVersion, "precast.run/"):
 	case doc.Text("metadata", "annotations", "config.kubernetes.io/local-config") == "true":
 	case kind != "" && apiVersion != "":
 		doc = withoutServerFields(doc)
-		r.resources, r.findings = append(r.resources, doc), append(r.findings, helmActions(doc)...)
+		c.resources = append(c.resources, doc)
+		c.findings = append(c.findings, helmActions(doc)...)
 	default:
-		r.addBare(doc)
+		c.addBare(doc)
 	}
 }
 
@@ -108,14 +135,14 @@ func isKustomization(doc *document.Node) bool {
 		doc.Get("kind") == nil && (base == "kustomization.yaml" || base == "kustomization.yml")
 }
 
-func (r *reader) addBare(doc *document.Node) {
+func (c *collector) addBare(doc *document.Node) {
 	if doc.Kind == document.Map && doc.Get("kind") == nil && doc.Get("apiVersion") == nil {
 		for _, kind := range kinds.All() {
 			if kind.Recognize == nil {
 				continue
 			}
 			if whole := kind.Recognize(doc); whole != nil {
-				r.resources = append(r.resources, whole)
+				c.resources = append(c.resources, whole)
 				return
 			}
 		}
@@ -130,5 +157,5 @@ func (r *reader) addBare(doc *document.Node) {
 			at, resolution = field.Pos.At(field.Key), `Did you mean "`+missing+`"?`
 		}
 	}
-	r.findings = append(r.findings, finding.NewError(manifest.RuleNotAResource, at, "this is not a Kubernetes resource: it has no "+missing, resolution))
+	c.findings = append(c.findings, finding.NewError(manifest.RuleNotAResource, at, "this is not a Kubernetes resource: it has no "+missing, resolution))
 }

@@ -41,7 +41,7 @@ func Write(path string, file *lock.File) error {
 	if _, findings := Parse(filepath.Base(path), data); findings.HasErrors() {
 		return fmt.Errorf("writing %s: it could not be read back: %s", path, findings[0].Message)
 	}
-	if old, err := document.ReadFile(path); err == nil && bytes.Equal(document.Normalize(old), data) {
+	if old, err := document.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {

@@ -90,10 +90,20 @@ func Unreadable(at finding.Location, name string, err error) finding.Finding {
 	return finding.NewError("project/unreadable", at, fmt.Sprintf("cannot read %s: %v", name, err), "Check that it exists and that you may read it.")
 }
 
-// ReadFile reads a file of the project. It refuses a pipe or a device, on which a read could wait for ever.
+// ReadFile returns the text of a file of the project.
 func (p *Project) ReadFile(name string) ([]byte, error) {
+	return p.read(name, document.ReadFile)
+}
+
+// ReadBytes is ReadFile for a file that need not be text.
+func (p *Project) ReadBytes(name string) ([]byte, error) {
+	return p.read(name, document.ReadBytes)
+}
+
+// read refuses a pipe or a device, on which a read could wait for ever.
+func (p *Project) read(name string, readFile func(string) ([]byte, error)) ([]byte, error) {
 	if info, err := os.Stat(p.Abs(name)); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
-	return document.ReadFile(p.Abs(name))
+	return readFile(p.Abs(name))
 }

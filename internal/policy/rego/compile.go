@@ -57,7 +57,6 @@ func Compile(sources []Source) (*Policy, finding.List) {
 	return policy, findings
 }
 
-
 func newCompiler(allowed *ast.Capabilities) *ast.Compiler {
 	return ast.NewCompiler().WithCapabilities(allowed).WithUseTypeCheckAnnotations(false)
 }
@@ -80,7 +79,7 @@ func parse(sources []Source) (map[string]*ast.Module, finding.List) {
 	modules := make(map[string]*ast.Module, len(sources))
 	var findings finding.List
 	for _, source := range sources {
-		text, problems := document.Decode(source.File, source.Data)
+		text, problems := document.CheckText(source.File, source.Data)
 		problems = append(problems, checkNesting(source.File, text)...)
 		if findings = append(findings, problems...); problems.HasErrors() {
 			continue

@@ -12,12 +12,12 @@ import (
 	"github.com/precast-run/precast/internal/load/project"
 )
 
-func (l *loader) read(name string, at finding.Location) []byte {
+func (l *loader) read(name string, at finding.Location, readFile func(string) ([]byte, error)) []byte {
 	if _, err := l.project.Resolve(name); err != nil {
 		l.findings = append(l.findings, project.Outside(at, err))
 		return nil
 	}
-	raw, err := l.project.ReadFile(name)
+	raw, err := readFile(name)
 	if err != nil {
 		l.findings = append(l.findings, project.Unreadable(at, name, err))
 	}
@@ -26,8 +26,9 @@ func (l *loader) read(name string, at finding.Location) []byte {
 
 // readData keeps a generator's file byte for byte, as a program that reads it may need just those bytes.
 func (l *loader) readData(name string, at finding.Location) {
-	raw := l.read(name, at)
-	l.files[name], l.findings = raw, append(l.findings, document.CheckSize(name, raw)...)
+	raw := l.read(name, at, l.project.ReadBytes)
+	l.files[name] = raw
+	l.findings = append(l.findings, document.CheckSize(name, raw)...)
 	if utf8.Valid(raw) && bytes.Contains(raw, []byte("\r\n")) {
 		l.findings = append(l.findings, finding.NewWarning("component/line-ends", finding.StartOf(name),
 			"the file has CRLF line ends, which go into the generated object as they are, so a checkout with LF renders another",
@@ -36,9 +37,9 @@ func (l *loader) readData(name string, at finding.Location) {
 }
 
 func (l *loader) readVariables(name string, at finding.Location) {
-	raw := l.read(name, at)
-	text, findings := document.Decode(name, raw)
-	l.files[name], l.findings = text, append(l.findings, findings...)
+	text, findings := document.CheckText(name, l.read(name, at, l.project.ReadFile))
+	l.files[name] = text
+	l.findings = append(l.findings, findings...)
 }
 
 func (l *loader) readResources(name string, at finding.Location) {
@@ -59,8 +60,7 @@ func (l *loader) readYAML(name string, at finding.Location) []*document.Node {
 	if documents, known := l.parsed[name]; known {
 		return documents
 	}
-	raw := l.read(name, at)
-	documents, findings := document.Parse(name, raw)
+	documents, findings := document.Parse(name, l.read(name, at, l.project.ReadFile))
 	l.findings = append(l.findings, findings...)
 	l.checkDocuments(documents)
 	l.parsed[name], l.files[name] = documents, marshal(documents)

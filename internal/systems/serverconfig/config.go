@@ -30,7 +30,7 @@ func Parse(name, text string) (*Config, error) {
 	if findings.HasErrors() {
 		return nil, &problem.Problem{Line: findings[0].Line, Message: findings[0].Message}
 	}
-	decoded, _ := document.Decode(name, []byte(text))
+	decoded, _ := document.CheckText(name, []byte(text))
 	var tree yaml.Node
 	if err := yaml.Unmarshal(decoded, &tree); err != nil || len(documents) != 1 || len(tree.Content) != 1 || tree.Content[0].Kind != yaml.MappingNode {
 		return nil, &problem.Problem{Line: 1, Message: "a server config must be one YAML map"}

@@ -119,7 +119,7 @@ func FuzzAddProvider(f *testing.F) {
 		// Without this line end, the server and the reader that checks here differ on a block that ends the file.
 		base += "\n"
 		config, err := Parse("run.yaml", base)
-		if _, findings := document.Decode("value", []byte(value)); err != nil || findings.HasErrors() {
+		if _, findings := document.CheckText("value", []byte(value)); err != nil || findings.HasErrors() {
 			return
 		}
 		p := guard

@@ -4,7 +4,7 @@ input/syntax: >-
 input/duplicate-key: >-
   A map has one key twice. Readers differ on which value wins, so neither does.
 input/encoding: >-
-  A file is neither UTF-8 nor UTF-16 text.
+  A file is neither UTF-8 text, nor UTF-16 text that starts with a byte order mark.
 input/limit: >-
   A file is past a limit on size, nesting, documents, alias expansion or CUE evaluation.
 input/cue: >-

@@ -1,14 +1,18 @@
-package cueinput
+package input
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
 )
 
 func TestValuesKeepTheirTypesAndPositions(t *testing.T) {
-	value, findings := Evaluate([]File{
+	value, findings := evaluate(t, []File{
 		{Name: "a.cue", Data: []byte("package p\r\n\r\na: {zero: 0, no: false, text: \"\", null: _none, half: 1 / 2, whole: 4 / 2, raw: 'hi', list: [], map: {}}\r\n")},
 		{Name: "b.cue", Data: []byte("package p\n_none: null\n#Hidden: int\na: chosen: *\"x\" | string\n")},
 	})
@@ -22,10 +26,22 @@ func TestValuesKeepTheirTypesAndPositions(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for source, line := range map[string]int{"a: 1\nb: {": 2, "a: 1\nb: int": 2, "a: 1\n\nb: 2 & 3": 3, "import \"example.com/x\"\na: x.y": 1} {
-		value, findings := Evaluate([]File{{Name: "f.cue", Data: []byte(source)}})
+		value, findings := evaluate(t, []File{{Name: "f.cue", Data: []byte(source)}})
 		assert.Nil(t, value, source)
 		require.NotEmpty(t, findings, source)
 		assert.Equal(t, "f.cue", findings[0].File, source)
 		assert.Equal(t, line, findings[0].Line, source)
 	}
+}
+
+func TestMain(m *testing.M) {
+	if !ServeWorker(os.Args[1:]) {
+		os.Exit(m.Run())
+	}
+}
+
+func evaluate(t *testing.T, files []File) (*document.Node, finding.List) {
+	reader := NewReader()
+	t.Cleanup(reader.Close)
+	return reader.evaluate(files)
 }

@@ -1,7 +1,7 @@
-// Package cueinput evaluates inputs that are written in CUE.
-package cueinput
+package input
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -23,16 +23,10 @@ const (
 	ruleLimit = "input/limit"
 )
 
-// File is a file's name, as findings show it, and its content.
-type File struct {
-	Name string
-	Data []byte
-}
-
-// Package returns the name in a CUE file's package clause, or "" if it has none.
-func Package(file File) string {
+// cuePackage returns the name in a CUE file's package clause, or "" if it has none.
+func cuePackage(file File) string {
 	// The clause comes first, and a file's start is too short to overflow the parser's stack.
-	text := document.Normalize(file.Data)
+	text := bytes.TrimLeft(file.Data, "\ufeff")
 	syntax, _ := parser.ParseFile(file.Name, text[:min(len(text), 64<<10)], parser.PackageClauseOnly)
 	if syntax == nil {
 		return ""
@@ -40,11 +34,11 @@ func Package(file File) string {
 	return syntax.PackageName()
 }
 
-func evaluate(files []File) (*document.Node, finding.List) {
-	r := &reader{fallback: document.Position{File: files[0].Name, Line: 1, Column: 1}}
+func evaluateCUE(files []File) (*document.Node, finding.List) {
+	c := &cueConverter{fallback: document.Position{File: files[0].Name, Line: 1, Column: 1}}
 	instance := build.NewContext().NewInstance("", nil)
 	for _, file := range files {
-		text, findings := document.Decode(file.Name, file.Data)
+		text, findings := document.CheckText(file.Name, file.Data)
 		if findings.HasErrors() {
 			return nil, findings
 		}
@@ -53,34 +47,34 @@ func evaluate(files []File) (*document.Node, finding.List) {
 			err = instance.AddSyntax(syntax)
 		}
 		if err != nil {
-			return nil, r.findings(err)
+			return nil, c.findings(err)
 		}
 	}
 	value := cuecontext.New().BuildInstance(instance)
 	if err := value.Validate(cue.Concrete(true)); err != nil {
-		return nil, r.findings(err)
+		return nil, c.findings(err)
 	}
-	node, err := r.convert(value, r.fallback, 1)
+	node, err := c.convert(value, c.fallback, 1)
 	switch {
 	case errors.Is(err, errTooLarge):
-		return nil, finding.List{finding.NewError(ruleLimit, r.fallback.At(""),
+		return nil, finding.List{finding.NewError(ruleLimit, c.fallback.At(""),
 			fmt.Sprintf("the CUE evaluates to more than %d values or %d levels", document.MaxAliasedValues, document.MaxDepth),
 			"Generate less, or split the package.")}
 	case err != nil:
-		return nil, r.findings(err)
+		return nil, c.findings(err)
 	}
 	return node, nil
 }
 
 var errTooLarge = errors.New("too many values")
 
-type reader struct {
+type cueConverter struct {
 	// fallback stands in where CUE has no position.
 	fallback document.Position
 	values   int
 }
 
-func position(pos token.Pos, fallback document.Position) document.Position {
+func cuePosition(pos token.Pos, fallback document.Position) document.Position {
 	if !pos.IsValid() || pos.Filename() == "" {
 		return fallback
 	}
@@ -88,12 +82,12 @@ func position(pos token.Pos, fallback document.Position) document.Position {
 }
 
 // findings keeps CUE's own words: these errors are in CUE that the user wrote.
-func (r *reader) findings(err error) finding.List {
+func (c *cueConverter) findings(err error) finding.List {
 	var findings finding.List
 	for _, e := range cueerrors.Errors(err) {
-		at, path := r.fallback, strings.Join(e.Path(), ".")
+		at, path := c.fallback, strings.Join(e.Path(), ".")
 		if positions := cueerrors.Positions(e); len(positions) > 0 {
-			at = position(positions[0], at)
+			at = cuePosition(positions[0], at)
 		}
 		if strings.Contains(cueerrors.String(e), "exceeds maximum nesting depth") {
 			return finding.List{document.TooDeep(at)}
@@ -104,18 +98,18 @@ func (r *reader) findings(err error) finding.List {
 	return findings
 }
 
-func (r *reader) convert(v cue.Value, parent document.Position, depth int) (*document.Node, error) {
-	if r.values++; r.values > document.MaxAliasedValues || depth > document.MaxDepth {
+func (c *cueConverter) convert(v cue.Value, parent document.Position, depth int) (*document.Node, error) {
+	if c.values++; c.values > document.MaxAliasedValues || depth > document.MaxDepth {
 		return nil, errTooLarge
 	}
-	node := &document.Node{Pos: position(v.Pos(), parent)}
+	node := &document.Node{Pos: cuePosition(v.Pos(), parent)}
 	v, _ = v.Default()
 	var err error
 	switch v.Kind() {
 	case cue.StructKind:
-		node.Kind, err = document.Map, r.fields(v, node, depth)
+		node.Kind, err = document.Map, c.fields(v, node, depth)
 	case cue.ListKind:
-		node.Kind, err = document.List, r.items(v, node, depth)
+		node.Kind, err = document.List, c.items(v, node, depth)
 	case cue.IntKind:
 		node.Scalar, err = v.Int64()
 	case cue.FloatKind:
@@ -131,17 +125,17 @@ func (r *reader) convert(v cue.Value, parent document.Position, depth int) (*doc
 	case cue.StringKind:
 		node.Scalar, err = v.String()
 	}
-	r.values += len(node.Text()) / document.BytesPerValue
+	c.values += len(node.Text()) / document.BytesPerValue
 	return node, err
 }
 
-func (r *reader) fields(v cue.Value, node *document.Node, depth int) error {
+func (c *cueConverter) fields(v cue.Value, node *document.Node, depth int) error {
 	fields, err := v.Fields()
 	if err != nil {
 		return err
 	}
 	for fields.Next() {
-		value, err := r.convert(fields.Value(), node.Pos, depth+1)
+		value, err := c.convert(fields.Value(), node.Pos, depth+1)
 		if err != nil {
 			return err
 		}
@@ -150,13 +144,13 @@ func (r *reader) fields(v cue.Value, node *document.Node, depth int) error {
 	return nil
 }
 
-func (r *reader) items(v cue.Value, node *document.Node, depth int) error {
+func (c *cueConverter) items(v cue.Value, node *document.Node, depth int) error {
 	items, err := v.List()
 	if err != nil {
 		return err
 	}
 	for items.Next() {
-		item, err := r.convert(items.Value(), node.Pos, depth+1)
+		item, err := c.convert(items.Value(), node.Pos, depth+1)
 		if err != nil {
 			return err
 		}

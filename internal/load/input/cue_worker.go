@@ -1,0 +1,56 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/load/worker"
+)
+
+type cueAnswer struct {
+	Value    *document.Node
+	Findings finding.List
+}
+
+var cueJob = worker.Job[[]File, cueAnswer]{Name: "cue", Run: func(files []File) cueAnswer {
+	value, findings := evaluateCUE(files)
+	return cueAnswer{Value: value, Findings: findings}
+}}
+
+// ServeWorker is [worker.Job.Serve] for the jobs of a Reader.
+func ServeWorker(args []string) bool {
+	return cueJob.Serve(args)
+}
+
+// evaluate unifies the files of one CUE package, which may import CUE's
+// standard library alone, and returns its value.
+func (r *Reader) evaluate(files []File) (*document.Node, finding.List) {
+	at := finding.StartOf(files[0].Name)
+	answer, err := r.cue.Do(files)
+	switch {
+	case errors.Is(err, worker.ErrLimit):
+		return nil, finding.List{finding.NewError(ruleLimit, at,
+			fmt.Sprintf("the CUE did not evaluate within %v and %d MiB", worker.MaxTime, worker.MaxMemory>>20),
+			"Look for a comprehension, range or repetition that grows without bound, or split the package.")}
+	case err != nil:
+		return nil, finding.List{finding.NewError(ruleCUE, at, "cannot start the process that evaluates CUE: "+err.Error(),
+			"Run precast where it may start a copy of itself, or export the CUE to YAML first.")}
+	}
+	indexKeys(answer.Value)
+	return answer.Value, answer.Findings
+}
+
+// indexKeys restores what a tree loses on its way from the worker.
+func indexKeys(n *document.Node) {
+	if n == nil {
+		return
+	}
+	for _, field := range n.IndexKeys().Fields {
+		indexKeys(field.Value)
+	}
+	for _, item := range n.Items {
+		indexKeys(item)
+	}
+}
