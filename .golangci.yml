@@ -33,39 +33,112 @@ linters:
           - {pkg: github.com/open-policy-agent, desc: the agent must not link OPA}
           - {pkg: sigs.k8s.io/kustomize, desc: the agent must not link kustomize}
           - {pkg: helm.sh, desc: the agent must not link Helm}
-        # Imports follow the pipeline, and never point back.
-        reading:
-          files:
-          - "**/internal/{document,finding,object,project,input,schema,kinds}/**"
-          - "!$test"
+        # Each group of internal/ may import only what it lists of this module, so a new package is covered too.
+        core:
+          list-mode: lax
+          files: ["**/internal/core/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          deny: &rest [{pkg: github.com/precast-run/precast/, desc: "the group may not import it: see docs/architecture.md"}]
+        systems:
+          list-mode: lax
+          files: ["**/internal/systems/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/systems
+          - github.com/precast-run/precast/generators$
+          - github.com/precast-run/precast/generators/multicluster/v1alpha1
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        load:
+          list-mode: lax
+          files: ["**/internal/load/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/systems
+          - github.com/precast-run/precast/internal/load
+          - github.com/precast-run/precast/generators
+          - github.com/precast-run/precast/schemas
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        render:
+          list-mode: lax
+          files: ["**/internal/render/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/systems
+          - github.com/precast-run/precast/internal/load
+          - github.com/precast-run/precast/internal/render
+          - github.com/precast-run/precast/generators
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        policy:
+          list-mode: lax
+          files: ["**/internal/policy/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/policy
+          - github.com/precast-run/precast/policies
+          - github.com/precast-run/precast/generators$
+          - github.com/precast-run/precast/generators/multicluster/v1alpha1
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        emit:
+          list-mode: lax
+          files: ["**/internal/emit/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/load
+          - github.com/precast-run/precast/internal/emit
+          - github.com/precast-run/precast/generators$
+          - github.com/precast-run/precast/generators/multicluster/v1alpha1
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        pipeline:
+          list-mode: lax
+          files: ["**/internal/pipeline/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/load
+          - github.com/precast-run/precast/internal/render
+          - github.com/precast-run/precast/internal/policy
+          - github.com/precast-run/precast/internal/emit
+          - github.com/precast-run/precast/internal/pipeline
+          - github.com/precast-run/precast/generators$
+          - github.com/precast-run/precast/generators/multicluster/v1alpha1
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        image:
+          list-mode: lax
+          files: ["**/internal/image/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/systems
+          - github.com/precast-run/precast/internal/image
+          - github.com/precast-run/precast/lock$
+          deny: *rest
+        agent:
+          list-mode: lax
+          files: ["**/internal/agent/**", "!$test"]
+          allow:
+          - github.com/precast-run/precast/internal/core
+          - github.com/precast-run/precast/internal/systems
+          - github.com/precast-run/precast/internal/agent
+          - github.com/precast-run/precast/generators
+          - github.com/precast-run/precast/lock$
+          - github.com/precast-run/precast/maas$
+          deny: *rest
+        # Upstream does not support it as a library, so one package stands between it and the rest.
+        kubernetes:
+          files: ["$all", "!**/internal/policy/kubernetes/**"]
           deny:
-          - {pkg: github.com/precast-run/precast/internal/render, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/gate, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/overlay, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/output, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/pipeline, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/cli, desc: that is a later stage}
-        rendering:
-          files:
-          - "**/internal/{render,component}/**"
-          - "!$test"
-          deny:
-          - {pkg: github.com/precast-run/precast/internal/gate, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/admission, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/rego, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/output, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/pipeline, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/cli, desc: that is a later stage}
-        checking:
-          files:
-          - "**/internal/{gate,admission,rego,guardrail,kubecheck}/**"
-          - "!$test"
-          deny:
-          - {pkg: github.com/precast-run/precast/internal/render, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/overlay, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/output, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/pipeline, desc: that is a later stage}
-          - {pkg: github.com/precast-run/precast/internal/cli, desc: that is a later stage}
+          - {pkg: k8s.io/kubernetes/, desc: only internal/policy/kubernetes may import it}
 
 formatters:
   enable:

@@ -8,7 +8,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/precast-run/precast/internal/cli/discover"
-	"github.com/precast-run/precast/internal/load/lockfile"
 	"github.com/precast-run/precast/internal/load/project"
 )
 
@@ -59,9 +58,9 @@ func runDiscover(cmd *cobra.Command, env *environment, name string, config *rest
 	}
 	_, err = fmt.Fprintf(env.stdout, "%s: platform %s, Kubernetes %s, domain %s\n", name, facts.Platform, facts.Kubernetes, cmp.Or(facts.Domain, "unknown"))
 	if changed {
-		env.progress("Updated %s. Run `precast render` to use it.", lockfile.Name)
+		env.progress("Updated %s. Run `precast render` to use it.", project.LockName)
 	} else {
-		env.progress("%s is up to date.", lockfile.Name)
+		env.progress("%s is up to date.", project.LockName)
 	}
 	return err
 }

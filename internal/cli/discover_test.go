@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/testing/ingresstest"
 	"github.com/precast-run/precast/internal/testing/testenv"
 )
@@ -42,7 +42,7 @@ func TestDiscover(t *testing.T) {
 			})
 		}
 		runs.Wait()
-		file, findings := lockfile.Read(filepath.Join(dir, lockfile.Name), lockfile.Name)
+		file, findings := project.ReadLock(filepath.Join(dir, project.LockName), project.LockName)
 		require.Empty(t, findings)
 		assert.Len(t, file.Clusters, clusters)
 	})

@@ -14,7 +14,6 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/load/input"
-	"github.com/precast-run/precast/internal/load/lockfile"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/pipeline"
 )
@@ -34,7 +33,7 @@ func addFileFlags(cmd *cobra.Command) *fileFlags {
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "with -f, put the resources in `NS`, whatever they say")
 	flags.StringArrayVar(&f.distributions, "distribution", nil, "with -f, give a distribution its image, as `NAME=IMAGE`")
 	flags.StringVar(&f.agentImage, "agent-image", "", "with -f, the `IMAGE` of the in-cluster agent")
-	flags.StringVar(&f.lock, "lock", lockfile.Name, "with -f, the lock `FILE`")
+	flags.StringVar(&f.lock, "lock", project.LockName, "with -f, the lock `FILE`")
 	f.platform = addChoice(cmd, "platform", "", "with -f, the cluster's platform (default kubernetes)",
 		string(generators.Kubernetes), string(generators.OpenShift))
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json", "cue")
@@ -87,7 +86,7 @@ func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error)
 		}
 	}
 	var findings finding.List
-	files.Lock, findings = lockfile.Read(env.path(f.lock), f.lock)
+	files.Lock, findings = project.ReadLock(env.path(f.lock), f.lock)
 	return files, findings, nil
 }
 

@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/cli/locker"
+	"github.com/precast-run/precast/internal/cli/lockupdate"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/image/imagesource"
-	"github.com/precast-run/precast/internal/load/lockfile"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/render"
 	"github.com/precast-run/precast/lock"
@@ -22,7 +21,7 @@ import (
 const everyImage = "*"
 
 type lockFlags struct {
-	locker.Options
+	lockupdate.Options
 	files  *fileFlags
 	format *choice
 	from   []string
@@ -111,7 +110,7 @@ func (f *lockFlags) run(cmd *cobra.Command, env *environment, args []string) err
 		}
 		f.Finder.Local = append(f.Finder.Local, local)
 	}
-	result, err := locker.Run(cmd.Context(), inputs, f.Options)
+	result, err := lockupdate.Run(cmd.Context(), inputs, f.Options)
 	if err != nil {
 		return err
 	}
@@ -126,31 +125,31 @@ func (f *lockFlags) run(cmd *cobra.Command, env *environment, args []string) err
 	return err
 }
 
-func (f *lockFlags) inputs(cmd *cobra.Command, env *environment, args []string) (locker.Inputs, finding.List, error) {
+func (f *lockFlags) inputs(cmd *cobra.Command, env *environment, args []string) (lockupdate.Inputs, finding.List, error) {
 	loose, err := f.files.given(cmd, args)
 	if err != nil {
-		return locker.Inputs{}, nil, err
+		return lockupdate.Inputs{}, nil, err
 	}
 	if !loose {
 		p, findings, err := project.Load(env.dir)
 		if p == nil {
-			return locker.Inputs{}, findings, err
+			return lockupdate.Inputs{}, findings, err
 		}
-		return locker.ProjectInputs(p), findings, nil
+		return lockupdate.ProjectInputs(p), findings, nil
 	}
 	files, findings, err := f.files.read(env)
-	return locker.Inputs{Lock: files.Lock, Open: func(file *lock.File) (*render.Renderer, finding.List) {
+	return lockupdate.Inputs{Lock: files.Lock, Open: func(file *lock.File) (*render.Renderer, finding.List) {
 		files.Lock = file
 		return files.Open()
 	}}, findings, err
 }
 
-func (f *lockFlags) write(env *environment, old *lock.File, result *locker.Result) error {
+func (f *lockFlags) write(env *environment, old *lock.File, result *lockupdate.Result) error {
 	if old == nil && len(result.Lock.Images) == 0 {
 		env.progress("No input needs an image to be locked. To pin every image in the output, pass --all.")
 		return nil
 	}
-	if err := lockfile.Write(env.path(f.files.lock), result.Lock); err != nil {
+	if err := project.WriteLock(env.path(f.files.lock), result.Lock); err != nil {
 		return err
 	}
 	summary := fmt.Sprintf("%s has %s.", f.files.lock, finding.Plural(len(result.Lock.Images), "image"))

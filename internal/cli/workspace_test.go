@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-run/precast/internal/core/finding"
-	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/lock"
 )
 
@@ -63,7 +63,7 @@ func (w workspace) read(name string) string {
 }
 
 func (w workspace) lock() *lock.File {
-	file, findings := lockfile.Read(filepath.Join(w.dir, lockfile.Name), lockfile.Name)
+	file, findings := project.ReadLock(filepath.Join(w.dir, project.LockName), project.LockName)
 	require.Empty(w.t, findings)
 	return file
 }

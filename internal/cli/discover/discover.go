@@ -13,7 +13,6 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
-	"github.com/precast-run/precast/internal/load/lockfile"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/lock"
 )
@@ -80,10 +79,10 @@ func Record(ctx context.Context, p *project.Project, name string, facts lock.Clu
 	}
 	defer release()
 
-	path := filepath.Join(p.Root, lockfile.Name)
-	file, findings := lockfile.Read(path, lockfile.Name)
+	path := filepath.Join(p.Root, project.LockName)
+	file, findings := project.ReadLock(path, project.LockName)
 	if findings.HasErrors() {
-		return false, fmt.Errorf("reading %s again: %s", lockfile.Name, findings[0].Message)
+		return false, fmt.Errorf("reading %s again: %s", project.LockName, findings[0].Message)
 	}
 	if file == nil {
 		file = &lock.File{}
@@ -95,5 +94,5 @@ func Record(ctx context.Context, p *project.Project, name string, facts lock.Clu
 		file.Clusters = map[string]lock.Cluster{}
 	}
 	file.Clusters[name] = facts
-	return true, lockfile.Write(path, file)
+	return true, project.WriteLock(path, file)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
-	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/load/schema"
 )
 
@@ -26,7 +26,7 @@ func readSettings(config *document.Node) (settings, finding.List) {
 	}
 	data := config.Get("data")
 	s := settings{
-		namespace: data.Text("namespace"), agentImage: data.Text("agentImage"), lock: cmp.Or(data.Text("lock"), lockfile.Name),
+		namespace: data.Text("namespace"), agentImage: data.Text("agentImage"), lock: cmp.Or(data.Text("lock"), project.LockName),
 		cluster:       generators.Cluster{Platform: generators.Platform(data.Text("platform")), Kubernetes: data.Text("kubernetes"), Domain: data.Text("domain")},
 		distributions: map[string]string{},
 	}

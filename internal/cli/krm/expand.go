@@ -11,7 +11,7 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/yamlout"
 	"github.com/precast-run/precast/internal/load/input"
-	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/pipeline"
 )
 
@@ -36,7 +36,7 @@ func (l *List) Expand(ctx context.Context, dir string) (*Expansion, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	locked, findings := lockfile.Read(path, s.lock)
+	locked, findings := project.ReadLock(path, s.lock)
 	if e.Findings = append(e.Findings, findings...); findings.HasErrors() {
 		return e, nil
 	}

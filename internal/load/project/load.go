@@ -19,7 +19,6 @@ import (
 	"github.com/precast-run/precast/internal/core/jsonlike"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/version"
-	"github.com/precast-run/precast/internal/load/lockfile"
 	"github.com/precast-run/precast/internal/load/schema"
 )
 
@@ -44,7 +43,7 @@ func Load(dir string) (*Project, finding.List, error) {
 	}
 	p.Root = root
 	l := &loader{Project: p}
-	p.Lock, l.findings = lockfile.Read(filepath.Join(root, lockfile.Name), lockfile.Name)
+	p.Lock, l.findings = ReadLock(filepath.Join(root, LockName), LockName)
 	if l.findings.HasErrors() {
 		return nil, l.findings, nil
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/systems/pyresolve"
 	"github.com/precast-run/precast/internal/systems/python"
 	"github.com/precast-run/precast/lock"
 )
@@ -233,7 +232,7 @@ func (e Entry) on(platform string) *lock.Provider {
 
 // install resolves the wheels of one platform into the plan.
 func (c *checker) install(platform string, plan *Plan) {
-	request := pyresolve.Request{Environment: python.Environment{Platform: platform}, Protected: ServerPackages}
+	request := python.Request{Environment: python.Environment{Platform: platform}, Protected: ServerPackages}
 	for _, d := range c.distribution.Content {
 		if slices.Contains(d.Platforms, platform) {
 			request.Environment.Version, request.Environment.Libc = d.Python.Version, d.Python.Libc
@@ -246,16 +245,16 @@ func (c *checker) install(platform string, plan *Plan) {
 		spec, _ := ParseSpec(SpecPath, content.Spec, content.Wheels) // checkSpec has reported any findings
 		for _, wheel := range content.Wheels {
 			wanted := wheel.File == spec.Wheel
-			request.Offers = append(request.Offers, pyresolve.Offer{Wheel: wheel, Owner: i, Wanted: wanted})
+			request.Offers = append(request.Offers, python.Offer{Wheel: wheel, Owner: i, Wanted: wanted})
 			if wanted {
 				plan.Packages[i] = wheel.Name + "==" + wheel.Version
 			}
 		}
 	}
-	wheels, failures := pyresolve.Resolve(request)
+	wheels, failures := python.Resolve(request)
 	for _, failure := range failures {
 		// Whichever distribution it will be, it has the server.
-		if request.Installed != nil || failure.Reason != pyresolve.Unsatisfied || !slices.Contains(ServerPackages, failure.Package) {
+		if request.Installed != nil || failure.Reason != python.Unsatisfied || !slices.Contains(ServerPackages, failure.Package) {
 			c.reportFailure(failure, request)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/systems/pyresolve"
+	"github.com/precast-run/precast/internal/systems/python"
 )
 
 const (
@@ -16,44 +16,44 @@ const (
 )
 
 // reportFailure words a failure of the resolver.
-func (c *checker) reportFailure(failure pyresolve.Failure, request pyresolve.Request) {
+func (c *checker) reportFailure(failure python.Failure, request python.Request) {
 	var p problem.Problem
 	var owners []int
 	var causes []string
 	for _, demand := range failure.Demands {
-		if demand.Owner != pyresolve.NoOwner && !slices.Contains(owners, demand.Owner) {
+		if demand.Owner != python.NoOwner && !slices.Contains(owners, demand.Owner) {
 			owners = append(owners, demand.Owner)
 		}
 		causes = append(causes, c.demandLine(demand))
 	}
 	switch failure.Reason {
-	case pyresolve.Conflict:
+	case python.Conflict:
 		p.Rule = ruleConflict
 		p.Message = "cannot install the providers' packages: their requirements on " + failure.Package + " conflict"
 		p.Resolution = "Update the provider images to use compatible versions of " + failure.Package + ": one server imports only one."
 		causes = append(causes, "available: "+c.available(failure.Package, request))
-	case pyresolve.DirectURL:
+	case python.DirectURL:
 		p.Rule = "provider/direct-url"
 		p.Message = "the provider requires " + failure.Package + " by a direct URL, and the pod installs offline"
 		p.Resolution = "Require the package by name and version, add its wheel to " + PackagesDir + ", and rebuild the image."
-	case pyresolve.Shadow:
+	case python.Shadow:
 		p.Rule = ruleShadow
 		p.Message = "the provider would shadow the server's own package " + failure.Package
 		p.Resolution = "Use a provider that accepts the distribution's version of " + failure.Package + ", and leave that wheel out of its image."
 		p.Warning = request.Installed == nil && failure.Demands[0].By != ""
 		causes = append(causes, "available: "+c.available(failure.Package, request))
-	case pyresolve.TooComplex:
+	case python.TooComplex:
 		p.Rule = ruleConflict
 		p.Message = "the providers' requirements allow too many combinations to try"
 		p.Resolution = "Ship one version of each package in the provider images."
-	case pyresolve.Unsatisfied:
+	case python.Unsatisfied:
 		causes = append(causes, c.explainUnsatisfied(&p, failure.Demands[0], request)...)
 	}
 	p.Message = Describe(p.Message, strings.Join(causes, "\n"))
 	c.report(p, owners...)
 }
 
-func (c *checker) explainUnsatisfied(p *problem.Problem, demand *pyresolve.Demand, request pyresolve.Request) (causes []string) {
+func (c *checker) explainUnsatisfied(p *problem.Problem, demand *python.Demand, request python.Request) (causes []string) {
 	for _, offer := range request.Offers {
 		if offer.Name == demand.Name && demand.Specifier.Allows(offer.Version) {
 			if err := request.Environment.CheckWheel(offer.File, offer.RequiresPython); err != nil {
@@ -81,7 +81,7 @@ func (c *checker) explainUnsatisfied(p *problem.Problem, demand *pyresolve.Deman
 	return []string{"available: " + c.available(demand.Name, request)}
 }
 
-func (c *checker) demandLine(demand *pyresolve.Demand) string {
+func (c *checker) demandLine(demand *python.Demand) string {
 	if demand.By == "" {
 		return fmt.Sprintf("the package of %s is %s %s", c.owner(demand.Owner), demand.Name, strings.TrimPrefix(demand.Specifier.String(), "==="))
 	}
@@ -90,7 +90,7 @@ func (c *checker) demandLine(demand *pyresolve.Demand) string {
 
 func (c *checker) owner(i int) string {
 	switch {
-	case i == pyresolve.NoOwner:
+	case i == python.NoOwner:
 		return "the distribution " + c.distribution.Image
 	case c.entries[i].ID == "":
 		return "the image " + c.entries[i].Image
@@ -98,10 +98,10 @@ func (c *checker) owner(i int) string {
 	return "provider " + c.entries[i].ID
 }
 
-func (c *checker) available(name string, request pyresolve.Request) string {
+func (c *checker) available(name string, request python.Request) string {
 	var found []string
 	if version, installed := request.Installed[name]; installed {
-		found = append(found, fmt.Sprintf("%s %s from %s", name, version, c.owner(pyresolve.NoOwner)))
+		found = append(found, fmt.Sprintf("%s %s from %s", name, version, c.owner(python.NoOwner)))
 	}
 	for _, offer := range request.Offers {
 		if offer.Name == name {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/systems/pyresolve"
 	"github.com/precast-run/precast/internal/systems/python"
 )
 
@@ -15,7 +14,7 @@ import (
 var strayFolders = []string{"benchmarks", "doc", "docs", "example", "examples", "test", "tests"}
 
 // checkFiles finds what pip installs without complaint, and then does not work.
-func (c *checker) checkFiles(chosen []pyresolve.Offer, failures []pyresolve.Failure, request pyresolve.Request) {
+func (c *checker) checkFiles(chosen []python.Offer, failures []python.Failure, request python.Request) {
 	for i, wheel := range chosen {
 		c.checkServerModules(wheel, request.Protected)
 		c.checkHiddenModules(wheel, chosen, request)
@@ -33,7 +32,7 @@ func (c *checker) checkFiles(chosen []pyresolve.Offer, failures []pyresolve.Fail
 		}
 	}
 	for _, offer := range request.Offers {
-		failed := slices.ContainsFunc(failures, func(f pyresolve.Failure) bool { return f.Package == offer.Name })
+		failed := slices.ContainsFunc(failures, func(f python.Failure) bool { return f.Package == offer.Name })
 		if slices.Contains(request.Protected, offer.Name) && !failed {
 			c.report(problem.Problem{
 				Rule: ruleShadow, Warning: true,
@@ -45,7 +44,7 @@ func (c *checker) checkFiles(chosen []pyresolve.Offer, failures []pyresolve.Fail
 	}
 }
 
-func (c *checker) checkServerModules(wheel pyresolve.Offer, protected []string) {
+func (c *checker) checkServerModules(wheel python.Offer, protected []string) {
 	for _, name := range protected {
 		for module := range wheel.Modules {
 			if within(module, ModuleOf(name)) {
@@ -62,10 +61,10 @@ func (c *checker) checkServerModules(wheel pyresolve.Offer, protected []string) 
 
 // checkHiddenModules finds what PYTHONPATH puts ahead of the standard library or of an
 // installed package. The lock has no modules for those packages, so it goes by their names.
-func (c *checker) checkHiddenModules(wheel pyresolve.Offer, chosen []pyresolve.Offer, request pyresolve.Request) {
+func (c *checker) checkHiddenModules(wheel python.Offer, chosen []python.Offer, request python.Request) {
 	for _, module := range slices.Sorted(maps.Keys(wheel.Modules)) {
 		name := python.NormalName(module)
-		replaced := slices.ContainsFunc(chosen, func(o pyresolve.Offer) bool { return o.Name == name })
+		replaced := slices.ContainsFunc(chosen, func(o python.Offer) bool { return o.Name == name })
 		switch version := request.Installed[name]; {
 		case python.HidesStandardModule(module):
 			c.report(problem.Problem{
@@ -86,7 +85,7 @@ func (c *checker) checkHiddenModules(wheel pyresolve.Offer, chosen []pyresolve.O
 }
 
 // serverNeeds reports whether the server requires an installed package, directly or through others.
-func serverNeeds(request pyresolve.Request, name string) bool {
+func serverNeeds(request python.Request, name string) bool {
 	needed := slices.Clone(request.Protected)
 	for i := 0; i < len(needed); i++ {
 		for _, text := range request.InstalledRequires[needed[i]] {
@@ -100,7 +99,7 @@ func serverNeeds(request pyresolve.Request, name string) bool {
 
 // checkTwins finds another wheel that pip may take for the chosen one. Two
 // builds of compiled code differ as a rule, so only their requirements must agree.
-func (c *checker) checkTwins(wheel pyresolve.Offer, request pyresolve.Request) {
+func (c *checker) checkTwins(wheel python.Offer, request python.Request) {
 	const pure = "-none-any.whl"
 	for _, twin := range request.Offers {
 		if twin.Name != wheel.Name || python.Compare(twin.Version, wheel.Version) != 0 ||
@@ -127,7 +126,7 @@ func (c *checker) checkTwins(wheel pyresolve.Offer, request pyresolve.Request) {
 }
 
 // requirements returns what a wheel needs without extras, in a form that does not depend on the tool that built it.
-func requirements(wheel pyresolve.Offer, env python.Environment) []string {
+func requirements(wheel python.Offer, env python.Environment) []string {
 	var all []string
 	for _, text := range wheel.Requires {
 		if r, err := python.ParseRequirement(text); err == nil && r.Applies(env, "") {
@@ -141,9 +140,9 @@ func requirements(wheel pyresolve.Offer, env python.Environment) []string {
 }
 
 // checkOverlap reports one module that two wheels hold, and a stray one only if there is no other.
-func (c *checker) checkOverlap(a, b pyresolve.Offer) {
+func (c *checker) checkOverlap(a, b python.Offer) {
 	var found *problem.Problem
-	for _, pair := range [][2]pyresolve.Offer{{a, b}, {b, a}} {
+	for _, pair := range [][2]python.Offer{{a, b}, {b, a}} {
 		for _, module := range slices.Sorted(maps.Keys(pair[0].Modules)) {
 			for outer := module; outer != ""; outer = outer[:max(strings.LastIndexByte(outer, '.'), 0)] {
 				hash, claimed := pair[1].Modules[outer]
@@ -179,6 +178,6 @@ func within(module, outer string) bool {
 	return module == outer || strings.HasPrefix(module, outer+".")
 }
 
-func owners(a, b pyresolve.Offer) []int {
+func owners(a, b python.Offer) []int {
 	return slices.Compact([]int{a.Owner, b.Owner})
 }

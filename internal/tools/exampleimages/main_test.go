@@ -10,7 +10,7 @@ import (
 	"github.com/precast-run/precast/internal/image/imagesource"
 	"github.com/precast-run/precast/internal/image/inspect"
 	"github.com/precast-run/precast/internal/image/providerimage"
-	"github.com/precast-run/precast/internal/load/lockfile"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // Digests are not compared: they depend on the version of Go that compiles cp and compresses the layers.
@@ -19,7 +19,7 @@ func TestTheLockHoldsWhatTheRepositoryBuilds(t *testing.T) {
 	t.Chdir("../../..")
 	dir := t.TempDir()
 	require.NoError(t, prepare(dir))
-	committed, findings := lockfile.Read(lockfile.Name, lockfile.Name)
+	committed, findings := project.ReadLock(project.LockName, project.LockName)
 	require.Empty(t, findings)
 	find := func(name string) *imagesource.Image {
 		image, err := new(imagesource.Finder).FindGiven(t.Context(), "./"+name, dir, dir)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/precast-run/precast/internal/cli"
-	"github.com/precast-run/precast/internal/cli/reference"
 )
 
 func main() {
@@ -21,7 +20,7 @@ func main() {
 }
 
 func write(dir string) error {
-	pages, err := reference.Pages(cli.Commands())
+	pages, err := Pages(cli.Commands())
 	if err != nil {
 		return err
 	}
@@ -31,7 +30,7 @@ func write(dir string) error {
 	// The page of a kind that is gone must go too.
 	existing, _ := filepath.Glob(filepath.Join(dir, "*.md"))
 	for _, name := range existing {
-		if content, _ := os.ReadFile(name); bytes.HasPrefix(content, []byte(reference.Header)) {
+		if content, _ := os.ReadFile(name); bytes.HasPrefix(content, []byte(Header)) {
 			if err := os.Remove(name); err != nil {
 				return err
 			}

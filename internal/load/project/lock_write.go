@@ -1,4 +1,4 @@
-package lockfile
+package project
 
 import (
 	"bytes"
@@ -14,11 +14,11 @@ import (
 	"github.com/precast-run/precast/lock"
 )
 
-const header = "# Written by precast. Commit this file, and do not edit it.\n" +
+const lockHeader = "# Written by precast. Commit this file, and do not edit it.\n" +
 	"apiVersion: " + lock.APIVersion + "\nkind: " + lock.Kind + "\n"
 
-// Marshal returns the text of a lock. Equal locks give equal bytes.
-func Marshal(file *lock.File) ([]byte, error) {
+// marshalLock returns the text of a lock. Equal locks give equal bytes.
+func marshalLock(file *lock.File) ([]byte, error) {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(file)
 	if err != nil {
 		return nil, err
@@ -26,19 +26,19 @@ func Marshal(file *lock.File) ([]byte, error) {
 	delete(content, "apiVersion")
 	delete(content, "kind")
 	if len(content) == 0 {
-		return []byte(header), nil
+		return []byte(lockHeader), nil
 	}
-	return yamlout.Append([]byte(header), content), nil
+	return yamlout.Append([]byte(lockHeader), content), nil
 }
 
-// Write replaces the file at path in one step, so that a failure leaves the
+// WriteLock replaces the file at path in one step, so that a failure leaves the
 // old lock whole. It does not touch a file that already has the content.
-func Write(path string, file *lock.File) error {
-	data, err := Marshal(file)
+func WriteLock(path string, file *lock.File) error {
+	data, err := marshalLock(file)
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	if _, findings := Parse(filepath.Base(path), data); findings.HasErrors() {
+	if _, findings := parseLock(filepath.Base(path), data); findings.HasErrors() {
 		return fmt.Errorf("writing %s: it could not be read back: %s", path, findings[0].Message)
 	}
 	if old, err := document.ReadFile(path); err == nil && bytes.Equal(old, data) {
@@ -47,13 +47,13 @@ func Write(path string, file *lock.File) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := replace(path, data); err != nil {
+	if err := replaceFile(path, data); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
 }
 
-func replace(path string, data []byte) error {
+func replaceFile(path string, data []byte) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package locker brings a lock up to date with the images that the inputs use.
-package locker
+// Package lockupdate brings a lock up to date with the images that the inputs use.
+package lockupdate
 
 import (
 	"context"

@@ -1,5 +1,4 @@
-// Package reference writes the manual's reference from the commands, the schemas and the rules.
-package reference
+package main
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package lockfile
+package project
 
 import (
 	"os"
@@ -32,15 +32,15 @@ func sample() *lock.File {
 }
 
 func TestWriteThenReadKeepsEverything(t *testing.T) {
-	path := filepath.Join(t.TempDir(), Name)
-	file, findings := Read(path, Name)
+	path := filepath.Join(t.TempDir(), LockName)
+	file, findings := ReadLock(path, LockName)
 	require.Empty(t, findings)
 	require.Nil(t, file)
 	_, pinned := file.Pinned("example.com:5000/stack:1")
 	assert.False(t, pinned)
 
-	require.NoError(t, Write(path, sample()))
-	file, findings = Read(path, Name)
+	require.NoError(t, WriteLock(path, sample()))
+	file, findings = ReadLock(path, LockName)
 	require.Empty(t, findings)
 	assert.Equal(t, sample(), file)
 	image, _ := file.Pinned("example.com:5000/stack:1")
@@ -48,8 +48,8 @@ func TestWriteThenReadKeepsEverything(t *testing.T) {
 
 	before, err := os.Stat(path)
 	require.NoError(t, err)
-	require.NoError(t, Write(path, file))
-	require.Error(t, Write(path, &lock.File{Images: map[string]lock.Image{"a": {Digest: "short"}}}))
+	require.NoError(t, WriteLock(path, file))
+	require.Error(t, WriteLock(path, &lock.File{Images: map[string]lock.Image{"a": {Digest: "short"}}}))
 	after, err := os.Stat(path)
 	require.NoError(t, err)
 	assert.True(t, os.SameFile(before, after), "neither an equal lock nor a bad one replaces the file")
@@ -70,7 +70,7 @@ func TestDamageIsReportedOnItsLine(t *testing.T) {
 		{start + "images:\n  a@sha256:b:\n    digest: " + digest, "not the one in its name", 5},
 		{start + "clusters:\n  a:\n    kubernetes: 1.30\n", "must be a string", 5},
 	} {
-		file, findings := Parse(Name, []byte(test.text))
+		file, findings := parseLock(LockName, []byte(test.text))
 		assert.Nil(t, file)
 		require.Len(t, findings, 1, test.text)
 		assert.Contains(t, findings[0].Message, test.message)
@@ -78,22 +78,22 @@ func TestDamageIsReportedOnItsLine(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	seed, err := Marshal(sample())
+func FuzzParseLock(f *testing.F) {
+	seed, err := marshalLock(sample())
 	require.NoError(f, err)
 	f.Add(seed)
-	f.Add([]byte(header + "images: {a: {digest: " + digest + ", provider: [{platforms: [], spec: b, wheels: [{file: c, name: c, version: '1', sha256: d}]}]}}"))
+	f.Add([]byte(lockHeader + "images: {a: {digest: " + digest + ", provider: [{platforms: [], spec: b, wheels: [{file: c, name: c, version: '1', sha256: d}]}]}}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, findings := Parse(Name, data)
+		file, findings := parseLock(LockName, data)
 		require.Equal(t, file == nil, findings.HasErrors())
 		if file == nil {
 			return
 		}
-		first, err := Marshal(file)
+		first, err := marshalLock(file)
 		require.NoError(t, err)
-		again, findings := Parse(Name, first)
+		again, findings := parseLock(LockName, first)
 		require.Empty(t, findings)
-		second, err := Marshal(again)
+		second, err := marshalLock(again)
 		require.NoError(t, err)
 		require.Equal(t, string(first), string(second))
 		require.Equal(t, texts(data), texts(first), "no value is lost or changed")
@@ -115,7 +115,7 @@ func texts(data []byte) map[string]string {
 			visit(item, path+strconv.Itoa(i))
 		}
 	}
-	documents, _ := document.Parse(Name, data)
+	documents, _ := document.Parse(LockName, data)
 	visit(documents[0], "")
 	return found
 }

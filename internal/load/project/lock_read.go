@@ -1,5 +1,4 @@
-// Package lockfile reads and writes precast.lock.
-package lockfile
+package project
 
 import (
 	"errors"
@@ -17,51 +16,51 @@ import (
 	"github.com/precast-run/precast/lock"
 )
 
-// Name is the lock's file name, beside precast.yaml.
-const Name = "precast.lock"
+// LockName is the lock's file name, beside precast.yaml.
+const LockName = "precast.lock"
 
 const (
-	ruleInvalid = "lock/invalid"
-	ruleVersion = "lock/version"
-	restore     = "Restore the file from version control, or delete it and run `precast lock`."
+	ruleInvalidLock = "lock/invalid"
+	ruleLockVersion = "lock/version"
+	restoreLock     = "Restore the file from version control, or delete it and run `precast lock`."
 )
 
 var digestPattern = regexp.MustCompile(`^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`)
 
-// Read returns the lock at path, which findings call name. The lock is nil if
+// ReadLock returns the lock at path, which findings call name. The lock is nil if
 // the file is absent or has errors.
-func Read(path, name string) (*lock.File, finding.List) {
+func ReadLock(path, name string) (*lock.File, finding.List) {
 	data, err := document.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, finding.List{finding.NewError(ruleInvalid, finding.StartOf(name),
+		return nil, finding.List{finding.NewError(ruleInvalidLock, finding.StartOf(name),
 			fmt.Sprintf("the lock cannot be read: %v", err), "Make it a file that you may read.")}
 	}
-	return Parse(name, data)
+	return parseLock(name, data)
 }
 
-// Parse is Read for the content of a file.
-func Parse(name string, data []byte) (*lock.File, finding.List) {
+// parseLock is ReadLock for the content of a file.
+func parseLock(name string, data []byte) (*lock.File, finding.List) {
 	documents, findings := document.Parse(name, data)
 	if findings.HasErrors() {
 		for i := range findings {
-			findings[i].Resolution = restore
+			findings[i].Resolution = restoreLock
 		}
 		return nil, findings
 	}
 	if len(documents) != 1 || documents[0].Text("kind") != lock.Kind {
-		return nil, finding.List{finding.NewError(ruleInvalid, finding.StartOf(name),
-			"the file is not a lock, which is one YAML document of kind "+lock.Kind, restore)}
+		return nil, finding.List{finding.NewError(ruleInvalidLock, finding.StartOf(name),
+			"the file is not a lock, which is one YAML document of kind "+lock.Kind, restoreLock)}
 	}
 	root := documents[0]
 	if version := root.Text("apiVersion"); version != lock.APIVersion {
-		return nil, finding.List{finding.NewError(ruleVersion, root.Locate("apiVersion"),
+		return nil, finding.List{finding.NewError(ruleLockVersion, root.Locate("apiVersion"),
 			fmt.Sprintf("the lock has the apiVersion %q, and this precast reads %s", version, lock.APIVersion),
 			"Use the version of precast that wrote it, or delete it and run `precast lock`.")}
 	}
-	c := &checker{}
+	c := &lockChecker{}
 	if c.shape(root, reflect.TypeFor[lock.File](), ""); len(c.findings) == 0 {
 		c.digests(root.Get("images"))
 	}
@@ -77,17 +76,17 @@ func Parse(name string, data []byte) (*lock.File, finding.List) {
 	return file, nil
 }
 
-// checker holds a document against the lock's Go types, which a decoder would
+// lockChecker holds a document against the lock's Go types, which a decoder would
 // do without saying on which line.
-type checker struct {
+type lockChecker struct {
 	findings finding.List
 }
 
-func (c *checker) fail(at document.Position, path, format string, args ...any) {
-	c.findings = append(c.findings, finding.NewError(ruleInvalid, at.At(path), "the lock is damaged: "+fmt.Sprintf(format, args...), restore))
+func (c *lockChecker) fail(at document.Position, path, format string, args ...any) {
+	c.findings = append(c.findings, finding.NewError(ruleInvalidLock, at.At(path), "the lock is damaged: "+fmt.Sprintf(format, args...), restoreLock))
 }
 
-func (c *checker) shape(n *document.Node, t reflect.Type, path string) {
+func (c *lockChecker) shape(n *document.Node, t reflect.Type, path string) {
 	_, isText := n.Scalar.(string)
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
@@ -116,7 +115,7 @@ func (c *checker) shape(n *document.Node, t reflect.Type, path string) {
 	}
 }
 
-func (c *checker) fields(n *document.Node, t reflect.Type, path string) {
+func (c *lockChecker) fields(n *document.Node, t reflect.Type, path string) {
 	types := make(map[string]reflect.Type, t.NumField())
 	for field := range t.Fields() {
 		key, _, optional := strings.Cut(field.Tag.Get("json"), ",")
@@ -135,7 +134,7 @@ func (c *checker) fields(n *document.Node, t reflect.Type, path string) {
 	}
 }
 
-func (c *checker) digests(images *document.Node) {
+func (c *lockChecker) digests(images *document.Node) {
 	if images == nil {
 		return
 	}

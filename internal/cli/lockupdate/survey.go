@@ -1,4 +1,4 @@
-package locker
+package lockupdate
 
 import (
 	"cmp"

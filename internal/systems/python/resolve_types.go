@@ -1,17 +1,12 @@
-// Package pyresolve chooses which wheels to install over a Python environment.
-// Like pip, it keeps an installed package where it can and otherwise takes the
-// newest wheel. Unlike pip, it breaks no installed package, and does not mind
-// one that is broken already.
-package pyresolve
+package python
 
 import (
-	"github.com/precast-run/precast/internal/systems/python"
 	"github.com/precast-run/precast/lock"
 )
 
 // Request is one install.
 type Request struct {
-	Environment python.Environment
+	Environment Environment
 	// Installed maps names to versions, and InstalledRequires to requirements.
 	Installed         map[string]string
 	InstalledRequires map[string][]string
@@ -31,7 +26,7 @@ type Offer struct {
 
 // Demand is a requirement, and the way from a wanted wheel to it.
 type Demand struct {
-	python.Requirement
+	Requirement
 	// By is the name and version of the package that has the requirement, or
 	// empty for the demand that a wanted wheel be installed.
 	By string

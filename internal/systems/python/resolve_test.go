@@ -1,4 +1,4 @@
-package pyresolve
+package python
 
 import (
 	"fmt"
@@ -9,11 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/systems/python"
 	"github.com/precast-run/precast/lock"
 )
 
-var linux = python.Environment{Version: "3.12.4", Platform: "linux/amd64"}
+var linux = Environment{Version: "3.12.4", Platform: "linux/amd64"}
 
 func offer(name, version string, requires ...string) Offer {
 	return Offer{
@@ -114,7 +113,7 @@ func TestResolveAgreesWithTryingEverything(t *testing.T) {
 func consistent(t *testing.T, set []Offer) bool {
 	for _, wheel := range set {
 		for _, text := range wheel.Requires {
-			r, err := python.ParseRequirement(text)
+			r, err := ParseRequirement(text)
 			require.NoError(t, err)
 			if !slices.ContainsFunc(set, func(o Offer) bool { return o.Name == r.Name && r.Specifier.Allows(o.Version) }) {
 				return false

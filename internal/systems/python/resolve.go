@@ -1,11 +1,9 @@
-package pyresolve
+package python
 
 import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/precast-run/precast/internal/systems/python"
 )
 
 // maxSteps bounds the search. A real install takes one step for each requirement, and a few more.
@@ -13,6 +11,9 @@ const maxSteps = 200_000
 
 // Resolve returns the wheels to install, by name, and every independent
 // failure. If there are failures the wheels are those that the rest would need.
+//
+// Like pip, it keeps an installed package where it can and otherwise takes the newest wheel.
+// Unlike pip, it breaks no installed package, and does not mind one that is broken already.
 func Resolve(request Request) ([]Offer, []Failure) {
 	s := newSolver(request)
 	var failures []Failure
@@ -41,7 +42,7 @@ type solver struct {
 	candidates map[string][]candidate
 	wanted     []*Demand
 	givenUp    map[string]bool
-	parsed     map[string]*python.Requirement
+	parsed     map[string]*Requirement
 	steps      int
 
 	chosen map[string]candidate
@@ -58,12 +59,12 @@ type deadEnd struct {
 }
 
 func newSolver(request Request) *solver {
-	s := &solver{Request: request, candidates: map[string][]candidate{}, givenUp: map[string]bool{}, parsed: map[string]*python.Requirement{}}
+	s := &solver{Request: request, candidates: map[string][]candidate{}, givenUp: map[string]bool{}, parsed: map[string]*Requirement{}}
 	replaced := map[string]bool{}
 	for _, offer := range request.Offers {
 		if offer.Wanted {
-			pin, _ := python.ParseSpecifier("===" + offer.Version)
-			s.wanted = append(s.wanted, &Demand{Requirement: python.Requirement{Name: offer.Name, Specifier: pin}, Owner: offer.Owner})
+			pin, _ := ParseSpecifier("===" + offer.Version)
+			s.wanted = append(s.wanted, &Demand{Requirement: Requirement{Name: offer.Name, Specifier: pin}, Owner: offer.Owner})
 			replaced[offer.Name] = true
 		}
 	}
@@ -85,9 +86,9 @@ func newSolver(request Request) *solver {
 
 // byPreference puts the newest release first, and pre-releases after all releases.
 func byPreference(a, b Offer) int {
-	switch early := python.IsPreRelease(a.Version); {
-	case early == python.IsPreRelease(b.Version):
-		return python.Compare(b.Version, a.Version)
+	switch early := IsPreRelease(a.Version); {
+	case early == IsPreRelease(b.Version):
+		return Compare(b.Version, a.Version)
 	case early:
 		return 1
 	}
@@ -192,12 +193,12 @@ func (s *solver) brokenInstalled() *deadEnd {
 }
 
 // applicable passes over what cannot be parsed, which only an old installed package has.
-func (s *solver) applicable(requires []string, extra string) []*python.Requirement {
-	var applicable []*python.Requirement
+func (s *solver) applicable(requires []string, extra string) []*Requirement {
+	var applicable []*Requirement
 	for _, text := range requires {
 		r, known := s.parsed[text]
 		if !known {
-			if parsed, err := python.ParseRequirement(text); err == nil {
+			if parsed, err := ParseRequirement(text); err == nil {
 				r = &parsed
 			}
 			s.parsed[text] = r
