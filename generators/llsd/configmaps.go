@@ -78,15 +78,15 @@ func (c *configMap) hash() string {
 
 // addConfigMap renders a ConfigMap of the server's own.
 func (b *builder) addConfigMap(suffix string, data map[string]string, binary map[string][]byte, input string) *configMap {
-	made := &configMap{ConfigMap: corev1.ConfigMap{
+	generated := &configMap{ConfigMap: corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: b.meta(b.in.Name + "-" + suffix),
 		Data:       data,
 		BinaryData: binary,
 	}}
-	made.Labels["app.kubernetes.io/component"] = suffix
-	b.Add(&made.ConfigMap, from(input))
-	return made
+	generated.Labels["app.kubernetes.io/component"] = suffix
+	b.Add(&generated.ConfigMap, from(input))
+	return generated
 }
 
 // reportUnseen reports on a ConfigMap that the pod can only refer to by name.

@@ -62,10 +62,10 @@ func (b *builder) mountMergedConfig(p *pod, externals []external, models []wired
 	maps.Copy(data, base.others.Data)
 	delete(binary, base.key)
 	data[base.key] = merged.text
-	made := b.addConfigMap(mergedVolume, data, binary, base.input)
+	configMap := b.addConfigMap(mergedVolume, data, binary, base.input)
 	p.configFile, p.servesTLS = configDir+base.key, b.inspectConfig(base.Text).servesTLS
-	p.restartOn(mergedVolume, made.hash())
-	p.addVolume(configMapVolume(mergedVolume, made.Name), base.input)
+	p.restartOn(mergedVolume, configMap.hash())
+	p.addVolume(configMapVolume(mergedVolume, configMap.Name), base.input)
 	if plan == nil {
 		b.addMount(p, corev1.VolumeMount{Name: mergedVolume, MountPath: configDir, ReadOnly: true}, base.input)
 		return

@@ -35,7 +35,8 @@ func (g *generator) checkSpokes() {
 		}
 		var neighbours []int
 		for _, key := range keys {
-			neighbours, hosts[key] = append(neighbours, hosts[key]...), append(hosts[key], i)
+			neighbours = append(neighbours, hosts[key]...)
+			hosts[key] = append(hosts[key], i)
 		}
 		g.checkNeighbours(i, neighbours)
 	}

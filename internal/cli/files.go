@@ -81,7 +81,8 @@ func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error)
 		}
 		for _, file := range more {
 			if key := path.Clean(file.Name); !seen[key] {
-				seen[key], files.Files = true, append(files.Files, file)
+				seen[key] = true
+				files.Files = append(files.Files, file)
 			}
 		}
 	}

@@ -95,21 +95,23 @@ func (f *evalFlags) check(args []string) error {
 
 func (f *evalFlags) read(env *environment, args []string) (findings finding.List, err error) {
 	in := &f.input
-	in.HeldAt = finding.StartOf(f.policies[0])
+	in.ExistingAt = finding.StartOf(f.policies[0])
 	// Arguments before FILE are more policy paths, as a shell's glob leaves them.
 	file := ""
 	if in.Template.Operation != admission.Delete {
 		file, args = args[len(args)-1], args[:len(args)-1]
 	}
 	dir := manifest.Dir(env.dir)
-	if in.Held, findings, err = dir.Load(f.policies...); err != nil {
+	if in.Existing, findings, err = dir.Load(f.policies...); err != nil {
 		return nil, err
 	}
 	trailing, mistakes, err := dir.Load(args...)
 	if err != nil {
 		return nil, err
 	}
-	in.Held, in.Doubtful, findings = append(in.Held, trailing...), trailing, append(findings, mistakes...)
+	in.Existing = append(in.Existing, trailing...)
+	in.Doubtful = trailing
+	findings = append(findings, mistakes...)
 	if f.old != "" {
 		if in.Old, err = env.readObjects(f.old, &findings); err != nil {
 			return nil, err

@@ -49,7 +49,7 @@ type Cluster struct {
 	// Objects are in the order of the output, predicted ones included. They are
 	// incomplete if there were errors.
 	Objects []*object.Object
-	// Inputs are the valid.valid, with overrides and defaults applied.
+	// Inputs are the valid inputs, with overrides and defaults applied.
 	Inputs []*Input
 	// Images are those that generators need from the lock.
 	Images   []ImageNeed

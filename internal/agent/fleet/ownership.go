@@ -23,9 +23,9 @@ func (v *visit) joinedByFleet(cluster *clusterv1.ManagedCluster) bool {
 	return cluster != nil && cluster.Annotations[joinedByAnnotation] == v.key.String()
 }
 
-// madeNamespace reports whether the join created the spoke's namespace on the hub. A spoke can
+// createdNamespace reports whether the join created the spoke's namespace on the hub. A spoke can
 // write its ManagedCluster's annotations, so the namespace must also not be the older of the two.
-func (v *visit) madeNamespace(ctx context.Context, cluster *clusterv1.ManagedCluster) (bool, error) {
+func (v *visit) createdNamespace(ctx context.Context, cluster *clusterv1.ManagedCluster) (bool, error) {
 	if !v.joinedByFleet(cluster) || !cluster.Spec.HubAcceptsClient && !isJoined(cluster) || cluster.Annotations[ownsNamespaceAnnotation] != "true" {
 		return false, nil
 	}

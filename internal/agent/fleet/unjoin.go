@@ -91,13 +91,13 @@ func (v *visit) unjoin(ctx context.Context) (farewell, error) {
 // beginRemoval settles what is the agent's to delete, while the ManagedCluster can still tell.
 func (v *visit) beginRemoval(ctx context.Context, cluster *clusterv1.ManagedCluster) error {
 	if v.record.Removal == nil {
-		made, err := v.madeNamespace(ctx, cluster)
+		created, err := v.createdNamespace(ctx, cluster)
 		if err != nil {
 			return err
 		}
 		owned := v.ownsCluster(cluster)
 		v.record.Removal = &v1alpha1.Removal{
-			Started: metav1.Now().Rfc3339Copy(), DeleteCluster: owned, DeleteHubNamespace: owned && made,
+			Started: metav1.Now().Rfc3339Copy(), DeleteCluster: owned, DeleteHubNamespace: owned && created,
 		}
 		if cluster != nil {
 			v.record.Removal.ClusterUID = cluster.UID

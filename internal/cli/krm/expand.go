@@ -47,7 +47,7 @@ func (l *List) Expand(ctx context.Context, dir string) (*Expansion, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Findings = append(e.Findings, slices.DeleteFunc(findings, selected.isBesideThePoint)...)
+	e.Findings = append(e.Findings, slices.DeleteFunc(findings, selected.isGuardrailOnContext)...)
 	if !e.Findings.HasErrors() {
 		e.replace(selected, objects)
 	}
@@ -59,7 +59,8 @@ func (e *Expansion) settings() settings {
 	if it := e.List.config; it != nil && it.Kind == document.Map && len(it.Fields) > 0 {
 		file := input.File{Name: it.name, Data: yamlout.Marshal(it.Content())}
 		documents, _ := document.Parse(file.Name, file.Data)
-		config, e.Sources = documents[0], append(e.Sources, file)
+		config = documents[0]
+		e.Sources = append(e.Sources, file)
 	}
 	s, findings := readSettings(config)
 	e.Findings = append(e.Findings, findings...)
@@ -73,7 +74,7 @@ func (e *Expansion) replace(selected *selection, objects []*object.Object) {
 			others[input.IDOf(it.Node)] = it
 		}
 	}
-	made, slots := map[*item][]*item{}, e.List.freeSlots()
+	generated, slots := map[*item][]*item{}, e.List.freeSlots()
 	for _, o := range objects {
 		at := o.Origin.Locate("")
 		from := e.List.named(at.File)
@@ -89,12 +90,12 @@ func (e *Expansion) replace(selected *selection, objects []*object.Object) {
 		if !selected.inputs[from] {
 			from = selected.first
 		}
-		made[from] = append(made[from], slots.place(o, from, len(made[from]) == 0))
+		generated[from] = append(generated[from], slots.place(o, from, len(generated[from]) == 0))
 	}
 	expanded := &List{config: e.List.config}
 	for _, it := range e.List.items {
 		if selected.inputs[it] {
-			expanded.items = append(expanded.items, made[it]...)
+			expanded.items = append(expanded.items, generated[it]...)
 		} else {
 			expanded.items = append(expanded.items, it)
 		}

@@ -114,8 +114,8 @@ func collectText(n *document.Node, into map[string]bool) {
 	}
 }
 
-// isBesideThePoint reports whether a finding is a guardrail's opinion of another's resource.
-func (s *selection) isBesideThePoint(f finding.Finding) bool {
+// isGuardrailOnContext reports whether a finding is a guardrail's opinion of another's resource.
+func (s *selection) isGuardrailOnContext(f finding.Finding) bool {
 	for it := range s.context {
 		if it.name == f.File {
 			return strings.HasPrefix(f.Rule, "guardrail/")

@@ -114,7 +114,8 @@ func (r *run) readAll(ctx context.Context, images map[string]*usage, needsOnly b
 	for _, image := range slices.Sorted(maps.Keys(images)) {
 		if u := images[image]; !r.fresh[image] && (u.provider || u.distribution) == needsOnly {
 			if j, due := r.plan(image, u); due {
-				jobs, r.fresh[image] = append(jobs, j), true
+				jobs = append(jobs, j)
+				r.fresh[image] = true
 			}
 		}
 	}

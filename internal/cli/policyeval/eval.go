@@ -16,10 +16,10 @@ import (
 // Input is a cluster and the requests to make of it.
 type Input struct {
 	Kubernetes string
-	// Held is what the cluster holds, and HeldAt is where a finding about all of it points.
-	Held   []*object.Object
-	HeldAt finding.Location
-	// Doubtful is the part of Held that may have been meant as Objects.
+	// Existing is what the cluster holds, and ExistingAt is where a finding about all of it points.
+	Existing   []*object.Object
+	ExistingAt finding.Location
+	// Doubtful is the part of Existing that may have been meant as Objects.
 	Doubtful []*object.Object
 	// Objects are sent, and Old are what they update. With no Objects, Old are deleted.
 	Objects, Old []*object.Object
@@ -81,21 +81,21 @@ func (r *Report) Warned() bool {
 // hold what it was given, since they would be those of another cluster.
 func Evaluate(ctx context.Context, in Input) *Report {
 	engine := admission.NewEngine()
-	cluster, findings := engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Catalog: kinds.Catalog(), Objects: in.Held})
+	cluster, findings := engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Catalog: kinds.Catalog(), Objects: in.Existing})
 	report := &Report{Findings: append(findings, cluster.Lint(ctx)...), Results: []Result{}}
 	if report.Findings.HasErrors() {
 		return report
 	}
-	report.Findings = append(report.Findings, unevaluated(in.Doubtful, cluster.Held())...)
-	if !slices.ContainsFunc(in.Held, func(o *object.Object) bool { return o.Kind == "ValidatingAdmissionPolicy" }) {
-		report.Findings = append(report.Findings, finding.NewWarning("policy/none", in.HeldAt,
+	report.Findings = append(report.Findings, unevaluated(in.Doubtful, cluster.Relevant())...)
+	if !slices.ContainsFunc(in.Existing, func(o *object.Object) bool { return o.Kind == "ValidatingAdmissionPolicy" }) {
+		report.Findings = append(report.Findings, finding.NewWarning("policy/none", in.ExistingAt,
 			"there is no ValidatingAdmissionPolicy under --policy", "Name the files or folders that hold the policies and their bindings."))
 	}
 	// A stream is applied from the top, so it may bring its own Namespaces and definitions.
 	brought := slices.DeleteFunc(slices.Clone(in.Objects), func(o *object.Object) bool {
 		return o.Kind != "Namespace" && o.Kind != "CustomResourceDefinition"
 	})
-	cluster, _ = engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Catalog: kinds.Catalog(), Objects: append(brought, in.Held...)})
+	cluster, _ = engine.Cluster(admission.Config{Kubernetes: in.Kubernetes, Catalog: kinds.Catalog(), Objects: append(brought, in.Existing...)})
 
 	for _, request := range in.requests(cluster) {
 		result, err := cluster.Admit(ctx, request)
@@ -110,14 +110,14 @@ func Evaluate(ctx context.Context, in Input) *Report {
 }
 
 // unevaluated warns of the doubtful objects that have no part in any verdict.
-func unevaluated(doubtful, held []*object.Object) finding.List {
-	isHeld := make(map[*object.Object]bool, len(held))
-	for _, o := range held {
-		isHeld[o] = true
+func unevaluated(doubtful, existing []*object.Object) finding.List {
+	isRelevant := make(map[*object.Object]bool, len(existing))
+	for _, o := range existing {
+		isRelevant[o] = true
 	}
 	var findings finding.List
 	for _, o := range doubtful {
-		if !isHeld[o] {
+		if !isRelevant[o] {
 			findings = append(findings, finding.NewWarning("policy/not-evaluated", o.Origin.Locate("kind"),
 				o.String()+": it is taken as part of the cluster, and gets no verdict",
 				"Put all objects to admit into the one FILE, which may be a folder. For a DELETE they go under --old."))
@@ -139,7 +139,8 @@ func (in Input) requests(cluster *admission.Cluster) []admission.Request {
 	}
 	byID, byName := map[object.ID][]*object.Object{}, map[string][]*object.Object{}
 	for _, old := range in.Old {
-		byID[old.ID], byName[old.Name] = append(byID[old.ID], old), append(byName[old.Name], old)
+		byID[old.ID] = append(byID[old.ID], old)
+		byName[old.Name] = append(byName[old.Name], old)
 	}
 	for _, o := range in.Objects {
 		request := base

@@ -67,10 +67,12 @@ func (l *suiteLoader) axes(matrix *document.Node) []axis {
 	for _, field := range matrix.Fields {
 		a := axis{name: field.Key}
 		for _, entry := range field.Value.Fields {
-			a.labels, a.values = append(a.labels, entry.Key), append(a.values, entry.Value)
+			a.labels = append(a.labels, entry.Key)
+			a.values = append(a.values, entry.Value)
 		}
 		for _, item := range field.Value.Items {
-			a.labels, a.values = append(a.labels, scalarText(item)), append(a.values, item)
+			a.labels = append(a.labels, scalarText(item))
+			a.values = append(a.values, item)
 			if item.Kind != document.Scalar {
 				l.fail(item, fmt.Sprintf("a value of the axis %q has no label", a.name), "Write the axis as a map from labels to values.")
 			}

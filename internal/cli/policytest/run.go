@@ -111,7 +111,9 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 		}
 		test := Test{Suite: s.name, Name: c.name, Status: Passed, Location: c.at}
 		test.fail(c.expect.unmet(result)...)
-		tests, requests, results = append(tests, test), append(requests, c.request), append(results, result)
+		tests = append(tests, test)
+		requests = append(requests, c.request)
+		results = append(results, result)
 	}
 	if r.Server != nil {
 		answers, err := r.Server.Replay(ctx, cluster, s.kinds, requests)

@@ -69,7 +69,7 @@ func loadSuite(dir manifest.Dir, doc *document.Node) (*suite, finding.List) {
 		}
 	}
 	for _, entry := range doc.Elements("spec", "cluster") {
-		s.config.Objects = append(s.config.Objects, l.held(entry)...)
+		s.config.Objects = append(s.config.Objects, l.clusterObjects(entry)...)
 	}
 	names := map[string]bool{}
 	for _, test := range doc.Elements("spec", "tests") {
@@ -101,7 +101,7 @@ func (l *suiteLoader) relative(name string) string {
 
 const pathResolution = "Correct the path, which starts at the suite's folder."
 
-func (l *suiteLoader) held(entry *document.Node) []*object.Object {
+func (l *suiteLoader) clusterObjects(entry *document.Node) []*object.Object {
 	if entry.Text() == "" {
 		objects, findings := manifest.Objects(entry)
 		l.findings = append(l.findings, findings...)

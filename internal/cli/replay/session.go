@@ -40,7 +40,7 @@ func (s *Server) Replay(ctx context.Context, cluster *admission.Cluster, kinds [
 		defer cancel()
 		err = errors.Join(err, x.lift(ctx), x.revoke(ctx), x.unwind(ctx, 0))
 	}()
-	if err := x.install(ctx, standIns(kinds, cluster.Held(), requests)); err != nil {
+	if err := x.install(ctx, standIns(kinds, cluster.Relevant(), requests)); err != nil {
 		return nil, err
 	}
 	answers = make([]Answer, len(requests))
@@ -53,7 +53,7 @@ func (s *Server) Replay(ctx context.Context, cluster *admission.Cluster, kinds [
 }
 
 func (x *session) install(ctx context.Context, definitions []*object.Object) error {
-	for _, o := range append(definitions, x.cluster.Held()...) {
+	for _, o := range append(definitions, x.cluster.Relevant()...) {
 		if o.Kind == "ValidatingAdmissionPolicyBinding" {
 			x.bindings = append(x.bindings, o)
 			continue
@@ -80,7 +80,8 @@ func (x *session) rounds(requests []admission.Request) [][]int {
 			target, _ := x.cluster.Target(request)
 			key := target.Resource.GroupResource().String() + "/" + target.Namespace + "/" + target.Name
 			if round = slices.Index(states[key], request.Old.Digest()); round < 0 {
-				round, states[key] = len(states[key]), append(states[key], request.Old.Digest())
+				round = len(states[key])
+				states[key] = append(states[key], request.Old.Digest())
 			}
 		}
 		if round == len(rounds) {
@@ -154,8 +155,8 @@ func (x *session) unwind(ctx context.Context, mark int) error {
 }
 
 // standIns returns a definition with no schema for each kind, in the versions that are used.
-func standIns(kinds []catalog.Kind, held []*object.Object, requests []admission.Request) []*object.Object {
-	used := slices.Clone(held)
+func standIns(kinds []catalog.Kind, existing []*object.Object, requests []admission.Request) []*object.Object {
+	used := slices.Clone(existing)
 	for _, request := range requests {
 		used = append(used, request.Object, request.Old)
 	}
@@ -163,7 +164,7 @@ func standIns(kinds []catalog.Kind, held []*object.Object, requests []admission.
 	for _, kind := range kinds {
 		name := kind.Plural + "." + kind.Group
 		versions := versionsOf(kind, used)
-		if len(versions) == 0 || slices.ContainsFunc(held, func(o *object.Object) bool { return o.Name == name }) {
+		if len(versions) == 0 || slices.ContainsFunc(existing, func(o *object.Object) bool { return o.Name == name }) {
 			continue
 		}
 		scope := "Cluster"

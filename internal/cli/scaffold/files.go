@@ -34,11 +34,11 @@ func numbered(name string, taken func(string) bool) string {
 
 // write creates the files, and takes them back unless the project then loads.
 func (p *plan) write() (err error) {
-	// made holds the paths of what is new, parents first.
-	var made []string
+	// created holds the paths of what is new, parents first.
+	var created []string
 	defer func() {
-		for i := len(made) - 1; err != nil && i >= 0; i-- {
-			_ = os.Remove(made[i])
+		for i := len(created) - 1; err != nil && i >= 0; i-- {
+			_ = os.Remove(created[i])
 		}
 	}()
 	existing, missing := nearestFolder(p.dir)
@@ -47,10 +47,10 @@ func (p *plan) write() (err error) {
 		if err := os.Mkdir(existing, 0o755); err != nil {
 			return fmt.Errorf("making the project's folder: %w", err)
 		}
-		made = append(made, existing)
+		created = append(created, existing)
 	}
 	inside, err := p.createFiles()
-	if made = append(made, inside...); err != nil {
+	if created = append(created, inside...); err != nil {
 		return fmt.Errorf("writing the project: %w", err)
 	}
 	_, findings, err := project.Load(p.dir)
@@ -58,7 +58,7 @@ func (p *plan) write() (err error) {
 }
 
 // createFiles returns what it made, even after an error. A root keeps a symbolic link from leading out of the folder.
-func (p *plan) createFiles() (made []string, err error) {
+func (p *plan) createFiles() (created []string, err error) {
 	root, err := os.OpenRoot(p.dir)
 	if err != nil {
 		return nil, err
@@ -67,20 +67,21 @@ func (p *plan) createFiles() (made []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {
 		for i, c := range name {
 			if c == '/' && root.Mkdir(name[:i], 0o755) == nil {
-				made = append(made, p.path(name[:i]))
+				created = append(created, p.path(name[:i]))
 			}
 		}
 		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if err != nil {
-			return made, err
+			return created, err
 		}
-		made, p.Written = append(made, p.path(name)), append(p.Written, p.path(name))
+		created = append(created, p.path(name))
+		p.Written = append(p.Written, p.path(name))
 		_, err = file.Write(p.files[name])
 		if err = errors.Join(err, file.Close()); err != nil {
-			return made, err
+			return created, err
 		}
 	}
-	return made, nil
+	return created, nil
 }
 
 // nearestFolder splits a path into the part that exists, and the rest with slashes.

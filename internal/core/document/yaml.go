@@ -78,7 +78,8 @@ func (r *yamlReader) fail(n *yaml.Node, message, resolution string) {
 
 func (r *yamlReader) stop(f finding.Finding) subtree {
 	if !r.stopped {
-		r.findings, r.stopped = append(r.findings, f), true
+		r.findings = append(r.findings, f)
+		r.stopped = true
 	}
 	return subtree{node: &Node{}}
 }

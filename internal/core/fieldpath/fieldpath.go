@@ -67,7 +67,9 @@ func Steps(value any, path string) []any {
 		if step == nil {
 			break
 		}
-		steps, value, path = append(steps, step), child, rest
+		steps = append(steps, step)
+		value = child
+		path = rest
 	}
 	return steps
 }

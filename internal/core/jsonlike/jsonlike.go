@@ -56,7 +56,8 @@ func planOf(t reflect.Type) *plan {
 func fieldsOf(t reflect.Type, parent []int) []field {
 	var fields []field
 	for i := range t.NumField() {
-		f, index := t.Field(i), append(slices.Clone(parent), i)
+		f := t.Field(i)
+		index := append(slices.Clone(parent), i)
 		tag := strings.Split(f.Tag.Get("json"), ",")
 		switch {
 		case tag[0] == "-" || !f.IsExported():

@@ -101,7 +101,8 @@ func (d Dir) Load(paths ...string) ([]*object.Object, finding.List, error) {
 				return nil, nil, err
 			}
 			found, mistakes := Parse(file, data)
-			objects, findings = append(objects, found...), append(findings, mistakes...)
+			objects = append(objects, found...)
+			findings = append(findings, mistakes...)
 		}
 	}
 	return slices.DeleteFunc(objects, func(o *object.Object) bool { return o.Group == "precast.run" }), findings, nil

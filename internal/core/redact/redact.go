@@ -32,7 +32,8 @@ func documents(text string) []string {
 		if next == nil {
 			return append(parts, text)
 		}
-		parts, text = append(parts, text[:next[0]+1]), text[next[0]+1:]
+		parts = append(parts, text[:next[0]+1])
+		text = text[next[0]+1:]
 	}
 }
 

@@ -24,23 +24,23 @@ func Append(out []byte, content map[string]any) []byte {
 	if len(content) == 0 {
 		return append(out, "{}\n"...)
 	}
-	return appendMap(out, content, 0, false)
+	return appendMap(out, content, 0)
 }
 
 // MarshalList returns a list, which must not be empty, as a YAML document.
 func MarshalList(items []any) []byte {
-	return appendList(nil, items, 0, false)
+	return appendList(nil, items, 0)
 }
 
-// appendMap writes a map that is not empty. With inline, its first line has been started.
-func appendMap(out []byte, m map[string]any, indent int, inline bool) []byte {
+// appendMap writes a map that is not empty. Its first line is already indented.
+func appendMap(out []byte, m map[string]any, indent int) []byte {
 	keys := make([]string, 0, 16)
 	for key := range m {
 		keys = append(keys, key)
 	}
 	slices.Sort(keys)
 	for i, key := range keys {
-		if i > 0 || !inline {
+		if i > 0 {
 			out = appendIndent(out, indent)
 		}
 		start := len(out)
@@ -49,9 +49,9 @@ func appendMap(out []byte, m map[string]any, indent int, inline bool) []byte {
 		}
 		out = append(out, ':')
 		if child, ok := m[key].(map[string]any); ok && len(child) > 0 {
-			out = appendMap(append(out, '\n'), child, indent+2, false)
+			out = appendMap(appendIndent(append(out, '\n'), indent+2), child, indent+2)
 		} else if items, ok := m[key].([]any); ok && len(items) > 0 {
-			out = appendList(append(out, '\n'), items, indent, false)
+			out = appendList(appendIndent(append(out, '\n'), indent), items, indent)
 		} else {
 			out = appendLeaf(append(out, ' '), m[key], indent+2)
 		}
@@ -59,16 +59,16 @@ func appendMap(out []byte, m map[string]any, indent int, inline bool) []byte {
 	return out
 }
 
-func appendList(out []byte, items []any, indent int, inline bool) []byte {
+func appendList(out []byte, items []any, indent int) []byte {
 	for i, item := range items {
-		if i > 0 || !inline {
+		if i > 0 {
 			out = appendIndent(out, indent)
 		}
 		out = append(out, "- "...)
 		if child, ok := item.(map[string]any); ok && len(child) > 0 {
-			out = appendMap(out, child, indent+2, true)
+			out = appendMap(out, child, indent+2)
 		} else if nested, ok := item.([]any); ok && len(nested) > 0 {
-			out = appendList(out, nested, indent+2, true)
+			out = appendList(out, nested, indent+2)
 		} else {
 			out = appendLeaf(out, item, indent+2)
 		}

@@ -38,7 +38,8 @@ func ClusterFiles(p *project.Project, cluster string, apps []string, objects []*
 func folder(dir, name string, objects []*object.Object) overlay.Files {
 	files, resources := overlay.Files{}, []any{}
 	if len(objects) > 0 {
-		files[path.Join(dir, name)], resources = object.Stream(objects), append(resources, name)
+		files[path.Join(dir, name)] = object.Stream(objects)
+		resources = append(resources, name)
 	}
 	files[path.Join(dir, overlay.Kustomization)] = yamlout.Marshal(map[string]any{
 		"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources,

@@ -28,8 +28,9 @@ func fluxObjects(p *project.Project, cluster string, apps []string, objects []*o
 	var kustomizations []*object.Object
 	for _, app := range slices.Sorted(maps.Keys(needs)) {
 		name, source := fluxName(p, app), p.Name
-		if own, held := byApp[app]; held {
-			source, sources = name, append(sources, gitRepository(p, name, own))
+		if own, isPinned := byApp[app]; isPinned {
+			source = name
+			sources = append(sources, gitRepository(p, name, own))
 		}
 		spec := map[string]any{
 			"interval": "10m", "retryInterval": "1m", "prune": p.Delivery.Prune,

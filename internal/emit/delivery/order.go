@@ -34,7 +34,7 @@ func dependencies(apps []string, objects []*object.Object) graph {
 	}
 	for _, o := range objects {
 		for _, need := range [...]object.ID{{Namespace: o.Namespace}, {Group: o.Group, Kind: o.Kind}} {
-			if holder, held := holders[need]; held && holder != o.App {
+			if holder, found := holders[need]; found && holder != o.App {
 				wanted[o.App][holder] = true
 			}
 		}

@@ -87,7 +87,8 @@ func (c *Commit) Read(ctx context.Context, path string, keep func(name string) b
 	for entry := range strings.SplitSeq(string(listing), "\x00") {
 		info, name, _ := strings.Cut(entry, "\t")
 		if fields := strings.Fields(info); len(fields) == 3 && strings.HasPrefix(fields[0], "100") && keep(name) {
-			names, blobs = append(names, name), append(blobs, fields[2])
+			names = append(names, name)
+			blobs = append(blobs, fields[2])
 		}
 	}
 	if len(names) == 0 {

@@ -72,7 +72,8 @@ func (w *writer) makeFolders(ctx context.Context) error {
 	for _, change := range w.Changes {
 		for folder := path.Dir(change.Path); folder != "." && !seen[folder]; folder = path.Dir(folder) {
 			depth := strings.Count(folder, "/")
-			byDepth[depth], seen[folder] = append(byDepth[depth], folder), true
+			byDepth[depth] = append(byDepth[depth], folder)
+			seen[folder] = true
 		}
 	}
 	var mutex sync.Mutex

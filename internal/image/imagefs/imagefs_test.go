@@ -48,9 +48,9 @@ func imageOf(t *testing.T, archives ...[]byte) v1.Image {
 }
 
 func read(t *testing.T, image v1.Image) (*FS, error) {
-	reader := &Reader{Scratch: t.TempDir(), Interest: func(name string, _ int64) Interest {
+	reader := NewReader(t.TempDir(), func(name string, _ int64) Interest {
 		return map[string]Interest{".keep": Keep, "": List}[path.Ext(name)]
-	}}
+	})
 	return reader.Read(t.Context(), image)
 }
 

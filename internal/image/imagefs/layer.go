@@ -16,13 +16,14 @@ import (
 	"os"
 	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/precast-run/precast/internal/core/memo"
 )
 
 const (
@@ -50,15 +51,19 @@ const (
 
 // Reader reads the platforms of one image, and a layer that they share once.
 type Reader struct {
-	// Scratch is a folder for the files that are kept. The caller removes it.
-	Scratch  string
-	Interest func(path string, size int64) Interest
 
 	// Layers, LayersDone and Bytes count progress. Bytes are unpacked ones.
 	Layers, LayersDone, Bytes atomic.Int64
 
+	scratch    string
+	interest   func(path string, size int64) Interest
 	indexBytes atomic.Int64
-	layers     sync.Map // diff id to func() ([]*File, error)
+	indexes    memo.Pairs[v1.Hash, []*File, error]
+}
+
+// NewReader returns a reader that saves the files to keep in the folder scratch, which the caller removes.
+func NewReader(scratch string, interest func(path string, size int64) Interest) *Reader {
+	return &Reader{scratch: scratch, interest: interest, indexes: memo.NewPairs[v1.Hash, []*File, error](memo.DefaultSize)}
 }
 
 type layer struct {
@@ -83,12 +88,9 @@ func (r *Reader) Read(ctx context.Context, image v1.Image) (*FS, error) {
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i := range layers {
 		l := &layer{layers[i], config.RootFS.DiffIDs[i]}
-		index, known := r.layers.LoadOrStore(l.diffID, sync.OnceValues(func() ([]*File, error) { return r.index(groupCtx, l) }))
-		if !known {
-			r.Layers.Add(1)
-		}
 		group.Go(func() (err error) {
-			if files[i], err = index.(func() ([]*File, error))(); err != nil {
+			files[i], err = r.indexes.Get(l.diffID, func() ([]*File, error) { return r.index(groupCtx, l) })
+			if err != nil {
 				return fmt.Errorf("layer %d of %d: %w", i+1, len(layers), err)
 			}
 			return nil
@@ -108,6 +110,7 @@ func (r *Reader) Read(ctx context.Context, image v1.Image) (*FS, error) {
 type refusal struct{ error }
 
 func (r *Reader) index(ctx context.Context, l *layer) (files []*File, err error) {
+	r.Layers.Add(1)
 	defer r.LayersDone.Add(1)
 	var counted int64
 	err = r.stream(ctx, l, func(position int, header *tar.Header, content io.Reader) (err error) {
@@ -124,7 +127,7 @@ func (r *Reader) index(ctx context.Context, l *layer) (files []*File, err error)
 			path: path.Join("/", name), link: header.Linkname, hardLink: header.Typeflag == tar.TypeLink, layer: l, position: position,
 		}
 		if header.Typeflag == tar.TypeReg && !strings.HasPrefix(path.Base(name), whiteout) {
-			switch r.Interest(file.path, file.Size) {
+			switch r.interest(file.path, file.Size) {
 			case Ignore:
 				return nil
 			case Keep:
@@ -143,7 +146,7 @@ func (r *Reader) index(ctx context.Context, l *layer) (files []*File, err error)
 }
 
 func (r *Reader) save(content io.Reader) (string, error) {
-	out, err := os.CreateTemp(r.Scratch, "file-")
+	out, err := os.CreateTemp(r.scratch, "file-")
 	if err != nil {
 		return "", refusal{err}
 	}

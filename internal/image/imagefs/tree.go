@@ -88,9 +88,9 @@ func (t *FS) folder(name string) *node {
 	if found, _ := t.walk(name); found != nil && found.children != nil {
 		return found
 	}
-	made := newFolder()
-	t.folder(path.Dir(name)).children[path.Base(name)] = made
-	return made
+	folder := newFolder()
+	t.folder(path.Dir(name)).children[path.Base(name)] = folder
+	return folder
 }
 
 // walk returns the node at a path and its path without links, or nil.
@@ -112,7 +112,8 @@ func (t *FS) walk(name string) (*node, string) {
 				nodes, names = nodes[:1], names[:1]
 			}
 		default:
-			nodes, names = append(nodes, child), append(names, part)
+			nodes = append(nodes, child)
+			names = append(names, part)
 		}
 	}
 	return nodes[len(nodes)-1], "/" + path.Join(names...)

@@ -29,7 +29,7 @@ const (
 
 // NewReader returns a reader that keeps, in scratch, the files that this package opens.
 func NewReader(scratch string) *imagefs.Reader {
-	return &imagefs.Reader{Scratch: scratch, Interest: interest}
+	return imagefs.NewReader(scratch, interest)
 }
 
 // bulkExtensions make up most of the names in a distribution, and say nothing that is recorded.

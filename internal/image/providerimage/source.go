@@ -51,7 +51,9 @@ func ReadSource(dir, name string) (*Source, finding.List, error) {
 				findings = append(findings, finding.NewError(provider.RuleCorruptWheel, finding.StartOf(specName),
 					fmt.Sprintf("the wheel %s cannot be installed: %v", path.Join(folder, entry.Name()), err), "Build or download it again."))
 			case first < 0:
-				wheels, s.wheels, s.paths[w.File] = append(wheels, w), append(s.wheels, w.Wheel), file
+				wheels = append(wheels, w)
+				s.wheels = append(s.wheels, w.Wheel)
+				s.paths[w.File] = file
 			case s.wheels[first].SHA256 != w.SHA256:
 				other := path.Join(filepath.Base(filepath.Dir(s.paths[w.File])), w.File)
 				findings = append(findings, finding.NewError(provider.RuleFileConflict, finding.StartOf(specName),

@@ -30,7 +30,7 @@ func (p *Project) Files(pattern string, search Search, at finding.Location) ([]s
 	w := &walker{Project: p, Search: search, at: at, visited: map[string]bool{}}
 	pattern = path.Clean(pattern)
 	if _, err := os.Lstat(p.Abs(pattern)); err == nil || !fs.ValidPath(pattern) {
-		w.visit(pattern, true)
+		w.visitNamed(pattern)
 	} else {
 		w.glob(pattern)
 	}
@@ -73,7 +73,7 @@ func (w *walker) glob(pattern string) {
 		w.findings = append(w.findings, finding.NewError(ruleInvalid, w.at, fmt.Sprintf("%s is not a valid glob", pattern), "Close its brackets and braces."))
 	case strings.Contains(pattern, "**"):
 		// The library either passes over linked folders or follows a loop of them, so the walk is ours.
-		w.visit(base, false)
+		w.visitFound(base)
 		w.files = slices.DeleteFunc(w.files, func(name string) bool {
 			return !doublestar.MatchUnvalidated(pattern, name) && !doublestar.MatchUnvalidated(pattern+"/**", name)
 		})
@@ -82,7 +82,7 @@ func (w *walker) glob(pattern string) {
 		slices.Sort(matches)
 		for _, match := range matches {
 			if !w.isSkipped(match, base) {
-				w.visit(match, false)
+				w.visitFound(match)
 			}
 		}
 	}
@@ -110,28 +110,43 @@ func (w *walker) isReserved(resolved string) bool {
 	return w.Skip[resolved] || w.isOutput(resolved) || path.Dir(resolved) == w.Output.Golden
 }
 
-// visit adds a file or a folder's files. A file that is named itself counts whatever its extension.
-func (w *walker) visit(name string, named bool) {
-	info, statErr := os.Stat(w.Abs(name))
-	isFolder := statErr == nil && info.IsDir()
-	if !named && !isFolder && !slices.Contains(w.Extensions, strings.ToLower(path.Ext(name))) {
-		return
-	}
-	resolved, err := w.Resolve(name)
-	if err != nil {
+// visitNamed adds a path that is written out. Such a file counts whatever its extension.
+func (w *walker) visitNamed(name string) {
+	switch resolved, err := w.Resolve(name); {
+	case err != nil:
 		w.findings = append(w.findings, Outside(w.at, err))
-		return
-	}
-	if named && w.isOutput(resolved) {
+	case w.isOutput(resolved):
 		w.findings = append(w.findings, finding.NewError(ruleInvalid, w.at, name+" is precast's own output",
 			"Leave it out, or choose other folders under spec.output."))
+	default:
+		w.add(name, resolved)
+	}
+}
+
+// visitFound adds a path that a glob or a folder's listing turned up.
+func (w *walker) visitFound(name string) {
+	if !slices.Contains(w.Extensions, strings.ToLower(path.Ext(name))) && !w.isFolder(name) {
 		return
 	}
-	if w.visited[resolved] || !named && w.isReserved(resolved) {
+	if resolved, err := w.Resolve(name); err != nil {
+		w.findings = append(w.findings, Outside(w.at, err))
+	} else if !w.isReserved(resolved) {
+		w.add(name, resolved)
+	}
+}
+
+func (w *walker) isFolder(name string) bool {
+	info, err := os.Stat(w.Abs(name))
+	return err == nil && info.IsDir()
+}
+
+// add adds a file or a folder's files.
+func (w *walker) add(name, resolved string) {
+	if w.visited[resolved] {
 		return
 	}
 	w.visited[resolved] = true
-	if !isFolder {
+	if !w.isFolder(name) {
 		w.files = append(w.files, name)
 		return
 	}
@@ -141,7 +156,7 @@ func (w *walker) visit(name string, named bool) {
 	}
 	for _, entry := range entries {
 		if child := path.Join(name, entry.Name()); !w.isSkipped(child, name) {
-			w.visit(child, false)
+			w.visitFound(child)
 		}
 	}
 }

@@ -30,7 +30,8 @@ func kindName(kinds cue.Kind) string {
 		{cue.BoolKind, "true or false"}, {cue.StructKind, "a map"}, {cue.ListKind, "a list"}, {cue.NullKind, "null"},
 	} {
 		if kinds&k.kind == k.kind {
-			names, kinds = append(names, k.name), kinds&^k.kind
+			names = append(names, k.name)
+			kinds = kinds &^ k.kind
 		}
 	}
 	return strings.Join(names, " or ")

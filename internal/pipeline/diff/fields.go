@@ -139,7 +139,8 @@ func namesOf(items []any, key string) (names []any, unique bool) {
 		if seen[name] {
 			return nil, false
 		}
-		names, seen[name] = append(names, name), true
+		names = append(names, name)
+		seen[name] = true
 	}
 	return names, true
 }

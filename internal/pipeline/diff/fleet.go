@@ -159,7 +159,8 @@ func (f *Fleet) entries() []Entry {
 		}
 		e := &entries[index[group]]
 		e.Fields = append(e.Fields, fact.Fields...)
-		e.Reasons, e.Notes = sorted(append(e.Reasons, fact.Reasons...)), sorted(append(e.Notes, fact.Notes...))
+		e.Reasons = sorted(append(e.Reasons, fact.Reasons...))
+		e.Notes = sorted(append(e.Notes, fact.Notes...))
 		e.Restarts, e.Destructive = e.Restarts || fact.Restarts, len(e.Reasons) > 0
 	}
 	slices.SortStableFunc(entries, compareEntries)

@@ -148,7 +148,8 @@ func (w *watchedValidator) Validate(ctx context.Context, matched schema.GroupVer
 	if p, ok := params.(param); ok {
 		result.param = path.Join(p.GetNamespace(), p.GetName())
 	}
-	w.results, w.converted = append(w.results, result), attributes.VersionedKind != attributes.GetKind()
+	w.results = append(w.results, result)
+	w.converted = attributes.VersionedKind != attributes.GetKind()
 	return result.ValidateResult
 }
 

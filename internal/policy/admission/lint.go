@@ -17,23 +17,23 @@ func (e *UnknownKindError) Finding(o *object.Object, resolution string) finding.
 	return problem.List{p}.Findings(o)[0]
 }
 
-// Held returns the objects that can affect a verdict, each once, in the order in which they can be applied.
-func (c *Cluster) Held() []*object.Object {
+// Relevant returns the objects that can affect a verdict, each once, in the order in which they can be applied.
+func (c *Cluster) Relevant() []*object.Object {
 	latest := map[object.ID]*object.Object{}
 	for _, o := range c.objects {
-		if id, ok := c.heldID(o); ok {
+		if id, ok := c.relevantID(o); ok {
 			latest[id] = o
 		}
 	}
-	held := make([]*object.Object, 0, len(latest))
+	relevant := make([]*object.Object, 0, len(latest))
 	for _, o := range latest {
-		held = append(held, o)
+		relevant = append(relevant, o)
 	}
-	slices.SortFunc(held, object.Compare)
-	return held
+	slices.SortFunc(relevant, object.Compare)
+	return relevant
 }
 
-func (c *Cluster) heldID(o *object.Object) (object.ID, bool) {
+func (c *Cluster) relevantID(o *object.Object) (object.ID, bool) {
 	r, err := c.resourceOf(o)
 	if err != nil {
 		return object.ID{}, false
@@ -56,17 +56,17 @@ func (c *Cluster) Lint(ctx context.Context) finding.List {
 			findings = append(findings, ignored(o, err)...)
 		}
 	}
-	return slices.Concat(findings, c.LintHeld(ctx, c.objects), c.Ineffective())
+	return slices.Concat(findings, c.LintExisting(ctx, c.objects), c.Ineffective())
 }
 
-// LintHeld reports which of some of the cluster's objects have a part in verdicts,
+// LintExisting reports which of some of the cluster's objects have a part in verdicts,
 // and cannot play it: a server would not hold them, or another takes their place.
-func (c *Cluster) LintHeld(ctx context.Context, objects []*object.Object) finding.List {
+func (c *Cluster) LintExisting(ctx context.Context, objects []*object.Object) finding.List {
 	var findings finding.List
 	seen := map[object.ID]*object.Object{}
 	for _, o := range objects {
-		id, held := c.heldID(o)
-		if !held {
+		id, relevant := c.relevantID(o)
+		if !relevant {
 			continue
 		}
 		if first := seen[id]; first != nil && first.Digest() != o.Digest() {
@@ -74,13 +74,13 @@ func (c *Cluster) LintHeld(ctx context.Context, objects []*object.Object) findin
 				fmt.Sprintf("it replaces the object of the same name at %s", first.Origin.Locate("metadata.name")), "Remove or rename one of them.")...)
 		}
 		seen[id] = o
-		findings = append(findings, c.checkHeld(ctx, o).Findings(o)...)
+		findings = append(findings, c.checkExisting(ctx, o).Findings(o)...)
 	}
 	return findings
 }
 
-// checkHeld remembers its answers, as every cluster of a fleet holds the same policies.
-func (c *Cluster) checkHeld(ctx context.Context, o *object.Object) problem.List {
+// checkExisting remembers its answers, as every cluster of a fleet holds the same policies.
+func (c *Cluster) checkExisting(ctx context.Context, o *object.Object) problem.List {
 	r, err := c.resourceOf(o)
 	if err != nil {
 		return nil

@@ -34,8 +34,8 @@ func (c *Cluster) findParams(p *boundPolicy) bool {
 	return true
 }
 
-// held presents a param. It returns nil for one that no server would hold.
-func (c *Cluster) held(r *resource, o *object.Object) map[string]any {
+// storedParam presents a param. It returns nil for one that no server would hold.
+func (c *Cluster) storedParam(r *resource, o *object.Object) map[string]any {
 	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: r.gvk.Version}
 	content, _ := c.engine.params.Get(key, func() (map[string]any, problem.List) { return c.storedAs(r, o) })
 	return content
@@ -80,7 +80,7 @@ func (s paramStore) where(wanted func(*object.Object) bool) []runtime.Object {
 		if s.policy.paramKind.namespaceOf(o) != s.namespace || !wanted(o) {
 			continue
 		}
-		if content := s.cluster.held(s.policy.paramKind, o); content != nil {
+		if content := s.cluster.storedParam(s.policy.paramKind, o); content != nil {
 			found = append(found, param{&unstructured.Unstructured{Object: content}})
 		}
 	}

@@ -29,9 +29,9 @@ type server struct {
 	*Gate
 	cluster  *admission.Cluster
 	security map[string]kubecheck.PodSecurity
-	// said holds the messages that are given once, however many objects they are true of.
-	said  map[string]bool
-	notes []note
+	// reported holds the messages that are given once, however many objects they are true of.
+	reported map[string]bool
+	notes    []note
 }
 
 type requestKey struct {
@@ -51,14 +51,15 @@ type admitted struct {
 }
 
 func (g *Gate) admit(ctx context.Context, cluster generators.Cluster, objects, previous []*object.Object) []note {
-	s := &server{Gate: g, security: map[string]kubecheck.PodSecurity{}, said: map[string]bool{}}
+	s := &server{Gate: g, security: map[string]kubecheck.PodSecurity{}, reported: map[string]bool{}}
 	// Of two objects with one ID, the later counts.
-	holds := slices.Concat(g.held, objects)
+	holds := slices.Concat(g.existing, objects)
 	var findings finding.List
 	s.cluster, findings = g.engine.Cluster(admission.Config{Kubernetes: cluster.Kubernetes, Objects: holds, Catalog: g.catalog})
 	// Nothing sends the held objects, and an invalid param would pass for a missing one.
-	for _, f := range slices.Concat(findings, s.cluster.LintHeld(ctx, g.held), s.cluster.Ineffective()) {
-		s.notes, s.said[placed(f)] = append(s.notes, note{Finding: f, live: true}), true
+	for _, f := range slices.Concat(findings, s.cluster.LintExisting(ctx, g.existing), s.cluster.Ineffective()) {
+		s.notes = append(s.notes, note{Finding: f, live: true})
+		s.reported[placed(f)] = true
 	}
 	for _, o := range holds {
 		if o.Group == "" && o.Kind == "Namespace" {
@@ -199,8 +200,8 @@ func placed(f finding.Finding) string {
 }
 
 func (s *server) first(message string) bool {
-	isNew := !s.said[message]
-	s.said[message] = true
+	isNew := !s.reported[message]
+	s.reported[message] = true
 	return isNew
 }
 

@@ -53,8 +53,8 @@ type Gate struct {
 	user    admission.User
 	catalog *catalog.Catalog
 	engine  *admission.Engine
-	// held are the objects among the policies, which every cluster has and nothing deploys.
-	held       []*object.Object
+	// existing are the objects among the policies, which every cluster has and nothing deploys.
+	existing   []*object.Object
 	guardrails *guardrail.Checker
 	// rego is nil when the project has none.
 	rego    *rego.Policy
@@ -70,13 +70,13 @@ type Gate struct {
 // which lacks the policies that have them, so that a run reports all it can.
 func New(config Config) (*Gate, finding.List) {
 	g := &Gate{
-		user:       admission.User{Name: config.User, Groups: config.Groups},
-		catalog:    cmp.Or(config.Catalog, catalog.Builtin()),
-		engine:     admission.NewEngine(),
-		admitted:   memo.New[requestKey, admitted](cacheSize),
-		secured:    memo.New[securityKey, problem.List](cacheSize),
-		evaluated:  memo.New[object.Digest, evaluated](cacheSize),
-		values:     memo.New[object.Digest, rego.Value](cacheSize / 8),
+		user:      admission.User{Name: config.User, Groups: config.Groups},
+		catalog:   cmp.Or(config.Catalog, catalog.Builtin()),
+		engine:    admission.NewEngine(),
+		admitted:  memo.New[requestKey, admitted](cacheSize),
+		secured:   memo.New[securityKey, problem.List](cacheSize),
+		evaluated: memo.New[object.Digest, evaluated](cacheSize),
+		values:    memo.New[object.Digest, rego.Value](cacheSize / 8),
 	}
 	for _, waiver := range config.Waivers {
 		g.waivers = append(g.waivers, &trackedWaiver{Waiver: waiver})
@@ -91,7 +91,7 @@ func New(config Config) (*Gate, finding.List) {
 			findings = append(findings, finding.NewError(rulePolicyFile, finding.StartOf(file),
 				"the file cannot be read: "+err.Error(), "Make it readable, or take it out of spec.policies."))
 		case !strings.EqualFold(path.Ext(file), ".rego"):
-			findings = append(findings, g.hold(file, data)...)
+			findings = append(findings, g.addExisting(file, data)...)
 		case !rego.IsTest(file):
 			sources = append(sources, rego.Source{File: file, Data: data})
 		}

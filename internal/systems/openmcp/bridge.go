@@ -28,7 +28,7 @@ func Bridged(objects []*object.Object) []*object.Object {
 // Requests returns the v2 objects that the operator makes of a bridged
 // component, in its order, and warns of the settings that they leave behind.
 func Requests(component *object.Object) ([]*object.Object, finding.List) {
-	made := func(apiVersion, kind, namespace string, spec map[string]any) *object.Object {
+	newObject := func(apiVersion, kind, namespace string, spec map[string]any) *object.Object {
 		content := map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{
 			"name": component.Name, "namespace": namespace,
 			"labels": map[string]any{nameLabel: component.Name, namespaceLabel: component.Namespace},
@@ -39,7 +39,7 @@ func Requests(component *object.Object) ([]*object.Object, finding.List) {
 		return object.New(content, component.Origin)
 	}
 	if component.Kind == Landscaper {
-		return []*object.Object{made(landscaperGroup+"/v1alpha2", Landscaper, component.Namespace, nil)}, dropped(component)
+		return []*object.Object{newObject(landscaperGroup+"/v1alpha2", Landscaper, component.Namespace, nil)}, dropped(component)
 	}
 	namespace, purpose, everything := platformNamespace(component.ID), "mcp-worker", []any{"*"}
 	if object.Text(component.Content, "spec", "type") == "Gardener" {
@@ -49,8 +49,8 @@ func Requests(component *object.Object) ([]*object.Object, finding.List) {
 		object.New(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{
 			"name": namespace, "labels": map[string]any{namespaceLabel: component.Namespace},
 		}}, component.Origin),
-		made(clustersGroup+"/v1alpha1", "ClusterRequest", namespace, map[string]any{"purpose": purpose}),
-		made(clustersGroup+"/v1alpha1", "AccessRequest", namespace, map[string]any{
+		newObject(clustersGroup+"/v1alpha1", "ClusterRequest", namespace, map[string]any{"purpose": purpose}),
+		newObject(clustersGroup+"/v1alpha1", "AccessRequest", namespace, map[string]any{
 			"requestRef": map[string]any{"name": component.Name, "namespace": namespace},
 			"token": map[string]any{"permissions": []any{map[string]any{
 				"rules": []any{map[string]any{"apiGroups": everything, "resources": everything, "verbs": everything}},

@@ -32,7 +32,8 @@ func parseMarker(text string) (marker, error) {
 		if token == nil || len(p.tokens) == maxMarkerTokens {
 			return nil, fmt.Errorf("its marker cannot be read from %.30q on", text)
 		}
-		p.tokens, text = append(p.tokens, token[1]), text[len(token[0]):]
+		p.tokens = append(p.tokens, token[1])
+		text = text[len(token[0]):]
 	}
 	m := p.or()
 	if len(p.tokens) > 0 {

@@ -117,7 +117,8 @@ func (s *solver) solve(queue []*Demand) *deadEnd {
 	if chosen, decided := s.chosen[demand.Name]; decided {
 		if !slices.Contains(allowed, chosen) {
 			end := fail(Conflict, demand)
-			end.Demands, end.culprits[demand.Name] = append(s.demandsOn(demand.Name), demand), true
+			end.Demands = append(s.demandsOn(demand.Name), demand)
+			end.culprits[demand.Name] = true
 			return end
 		}
 		return s.meet(demand, rest)
@@ -156,7 +157,8 @@ func (s *solver) meet(demand *Demand, queue []*Demand) *deadEnd {
 		if s.expanded[key] || extra == "" && chosen.offer == nil {
 			continue
 		}
-		s.expanded[key], added = true, append(added, key)
+		s.expanded[key] = true
+		added = append(added, key)
 		for _, r := range s.applicable(requires, extra) {
 			if extra == "" || !r.Applies(s.Environment, "") {
 				queue = append(queue, &Demand{Requirement: *r, By: demand.Name + " " + chosen.version, Owner: demand.Owner, parent: demand})

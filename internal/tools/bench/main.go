@@ -64,7 +64,6 @@ func main() {
 		}
 	}
 	printTable(results)
-	b.oneFile()
 	if *plot != "" {
 		check(os.WriteFile(*plot, []byte(drawPlot(results)), 0o644))
 	}
@@ -130,21 +129,4 @@ func objectsIn(file string) []string {
 	}
 	slices.Sort(objects)
 	return objects
-}
-
-// oneFile compares `render -f` of one server with kustomize's build of its output.
-func (b bench) oneFile() {
-	const tries = 101
-	f := fleet{dir: filepath.Join(b.dir, "one"), size: 1}
-	f.writeProject()
-	f.write("build/kustomization.yaml", "resources: [objects.yaml]\n")
-	// The two take turns, so that a change in the machine's speed falls on both.
-	var renders, builds []usage
-	for range tries {
-		renders = append(renders, run(job{args: []string{b.precast, "-C", f.dir, "render", "-f", "apps/" + apps[0] + ".yaml"}, output: f.path("build", "objects.yaml")}))
-		builds = append(builds, run(job{args: []string{"kustomize", "build", f.path("build")}}))
-	}
-	render, build := median(renders), median(builds)
-	fmt.Printf("\n`render -f` of one server: %.1f ms, %.2f times the %.1f ms of `kustomize build` on its output.\n",
-		1000*render.wall.Seconds(), render.wall.Seconds()/build.wall.Seconds(), 1000*build.wall.Seconds())
 }

@@ -120,7 +120,8 @@ func evaluator(compiler *plugincel.CompositedCompiler, list []expression) plugin
 	var accessors []plugincel.ExpressionAccessor
 	var declared plugincel.OptionalVariableDeclarations
 	for _, x := range list {
-		accessors, declared = append(accessors, x.ExpressionAccessor), x.declared
+		accessors = append(accessors, x.ExpressionAccessor)
+		declared = x.declared
 	}
 	return compiler.CompileCondition(accessors, declared, environment.StoredExpressions)
 }

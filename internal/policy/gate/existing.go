@@ -7,8 +7,8 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 )
 
-// hold adds the objects in a policy file to what every cluster has.
-func (g *Gate) hold(file string, data []byte) finding.List {
+// addExisting adds the objects in a policy file to what every cluster has.
+func (g *Gate) addExisting(file string, data []byte) finding.List {
 	documents, findings := document.Parse(file, data)
 	documents, mistakes := manifest.Flatten(documents...)
 	findings = append(findings, mistakes...)
@@ -22,7 +22,7 @@ func (g *Gate) hold(file string, data []byte) finding.List {
 				"Complete it, or take the file out of spec.policies. Data for Rego belongs in a Rego file."))
 		default:
 			findings = append(findings, g.misspeltPolicy(o)...)
-			g.held = append(g.held, o)
+			g.existing = append(g.existing, o)
 		}
 	}
 	return findings
