@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath $(filter-out -trimpath,$(shell go env GOFLAGS))
 TOOLS := $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin
 
-.PHONY: build test race fuzz lint generate generated api corpus tools
+.PHONY: build test test-validation race fuzz lint generate generated api corpus tools
 
 build: ## Build bin/precast and bin/precast-agent
 	go build -o bin/ ./cmd/...
@@ -14,6 +14,9 @@ build: ## Build bin/precast and bin/precast-agent
 test: tools ## Run every test, against real API servers
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m $$(go list ./... | grep -v /agent/fleet/e2e)
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m ./internal/agent/fleet/e2e
+
+test-validation: tools ## Send 100,000 broken objects to precast and to a real API server, and compare the verdicts
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 3h -v -run TestBrokenObjects ./internal/policy/admission -breakages 100000
 
 race: tools ## Run the tests of concurrent code under the race detector
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./internal/agent/... ./internal/pipeline

@@ -96,4 +96,6 @@ import "list"
 	audits?: [...string]
 	// All audit annotations, by "policy/key"; by default they are not checked.
 	auditAnnotations?: [string]: string
+	// Fields that the object must have once it is admitted, mutations included. A list must have these items and no others, and null stands for an absent field.
+	object?: #PolicyTestObject
 }

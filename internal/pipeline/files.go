@@ -40,8 +40,9 @@ func (f Files) Open() (*render.Renderer, finding.List) {
 			Spec: project.Spec{
 				Namespace: cmp.Or(f.Namespace, "default"), Distributions: f.Distributions, Agent: project.Agent{Image: f.AgentImage},
 			},
-			Lock:  f.Lock,
-			Fleet: map[string]generators.Cluster{cluster.Name: cluster},
+			Lock:          f.Lock,
+			PlatformKnown: map[string]bool{cluster.Name: f.Cluster.Platform != ""},
+			Fleet:         map[string]generators.Cluster{cluster.Name: cluster},
 		},
 	})
 }

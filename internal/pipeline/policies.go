@@ -21,6 +21,10 @@ func newPolicies(r *render.Renderer) (*policies, finding.List) {
 	p := r.Project
 	config := gate.Config{
 		Root: p.Root, Policies: r.Policies, User: p.Admission.User, Groups: p.Admission.Groups, Catalog: r.Declared,
+		PlatformKnown: p.PlatformKnown, IsFragment: p.Node == nil,
+	}
+	if p.Delivery != nil {
+		config.Tool = p.Delivery.Tool
 	}
 	for _, o := range p.External.Objects {
 		config.External = append(config.External, object.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})

@@ -44,6 +44,8 @@ type edited struct {
 	before *object.Object
 	after  map[string]any
 	editor locator
+	// number counts the object's edits from 1.
+	number int
 }
 
 // locator finds a changed field in whatever changed it. Steps lead to the field in the changed content.
@@ -51,30 +53,52 @@ type locator func(steps []any) finding.Location
 
 func changed(o *object.Object, content map[string]any, editor locator) *object.Object {
 	result := o.With(content)
-	result.Origin = &edited{before: o, after: content, editor: editor}
+	origin := &edited{before: o, after: content, editor: editor, number: 1}
+	if earlier, ok := o.Origin.(*edited); ok {
+		origin.number += earlier.number
+	}
+	result.Origin = origin
 	return result
 }
 
 func (e *edited) Locate(path string) finding.Location {
+	steps := fieldpath.Steps(e.after, path)
+	if earlierPath, kept := e.pathBefore(steps); kept {
+		return e.before.Origin.Locate(earlierPath)
+	}
+	return e.editor(steps)
+}
+
+func (e *edited) LastEdit(path string) int {
+	earlierPath, kept := e.pathBefore(fieldpath.Steps(e.after, path))
+	if !kept {
+		return e.number
+	}
+	if earlier, ok := e.before.Origin.(object.Edited); ok {
+		return earlier.LastEdit(earlierPath)
+	}
+	return 0
+}
+
+// pathBefore returns where a field was before the edit, and whether the edit left it as it was.
+func (e *edited) pathBefore(steps []any) (path string, kept bool) {
 	var before, after any = e.before.Content, e.after
-	steps, earlierPath := fieldpath.Steps(after, path), ""
 	for _, step := range steps {
 		if key, isKey := step.(string); isKey {
-			before, after, earlierPath = object.Get(before, key), object.Get(after, key), fieldpath.Child(earlierPath, key)
+			before, after = object.Get(before, key), object.Get(after, key)
+			path = fieldpath.Child(path, key)
 			continue
 		}
 		after = after.([]any)[step.(int)]
 		items, _ := before.([]any)
 		i := indexByName(items, after, step.(int))
 		if i < 0 {
-			return e.editor(steps)
+			return "", false
 		}
-		before, earlierPath = items[i], fieldpath.Index(earlierPath, i)
+		before = items[i]
+		path = fieldpath.Index(path, i)
 	}
-	if object.Equal(before, after) || isPartlyEdited(before, after) {
-		return e.before.Origin.Locate(earlierPath)
-	}
-	return e.editor(steps)
+	return path, object.Equal(before, after) || isPartlyEdited(before, after)
 }
 
 // isPartlyEdited reports whether a changed value is a structure, such as a

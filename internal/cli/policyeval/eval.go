@@ -10,6 +10,7 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/pipeline/diff"
 	"github.com/precast-run/precast/internal/policy/admission"
 )
 
@@ -43,6 +44,9 @@ type Result struct {
 	Warnings         []string            `json:"warnings"`
 	Audits           []admission.Failure `json:"audits,omitempty"`
 	AuditAnnotations map[string]string   `json:"auditAnnotations,omitempty"`
+	// MutatedBy and Changes are set when mutating policies changed the object.
+	MutatedBy []string     `json:"mutatedBy,omitempty"`
+	Changes   []diff.Field `json:"changes,omitempty"`
 
 	id    object.ID
 	notes []note
@@ -52,6 +56,10 @@ func newResult(cluster *admission.Cluster, r *admission.Result) Result {
 	result := Result{
 		Object: r.ID.Key(), Verdict: r.Verdict, Matched: r.Matched, Denials: append([]admission.Failure{}, r.Denials...),
 		Warnings: []string{}, Audits: r.Audits, AuditAnnotations: r.AuditAnnotations, id: r.ID,
+	}
+	if m := r.Mutation; m != nil {
+		result.MutatedBy = m.Policies
+		result.Changes = diff.ObjectFields(object.New(m.Before, nil), object.New(m.After, nil))
 	}
 	for _, f := range r.Warnings {
 		result.Warnings = append(result.Warnings, f.AsWarning())
@@ -87,9 +95,9 @@ func Evaluate(ctx context.Context, in Input) *Report {
 		return report
 	}
 	report.Findings = append(report.Findings, unevaluated(in.Doubtful, cluster.Relevant())...)
-	if !slices.ContainsFunc(in.Existing, func(o *object.Object) bool { return o.Kind == "ValidatingAdmissionPolicy" }) {
+	if !slices.ContainsFunc(in.Existing, func(o *object.Object) bool { return slices.Contains(admission.PolicyKinds, o.Kind) }) {
 		report.Findings = append(report.Findings, finding.NewWarning("policy/none", in.ExistingAt,
-			"there is no ValidatingAdmissionPolicy under --policy", "Name the files or folders that hold the policies and their bindings."))
+			"there is no admission policy under --policy", "Name the files or folders that hold the policies and their bindings."))
 	}
 	// A stream is applied from the top, so it may bring its own Namespaces and definitions.
 	brought := slices.DeleteFunc(slices.Clone(in.Objects), func(o *object.Object) bool {

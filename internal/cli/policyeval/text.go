@@ -1,6 +1,7 @@
 package policyeval
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission"
 )
 
@@ -27,6 +29,12 @@ func (r *Report) WriteText(w io.Writer) error {
 			text.WriteString(" (no policy matched)")
 		}
 		text.WriteString("\n")
+		if len(result.MutatedBy) > 0 {
+			fmt.Fprintf(&text, "  mutated by %s\n", strings.Join(result.MutatedBy, ", "))
+		}
+		for _, change := range result.Changes {
+			fmt.Fprintf(&text, "    %s: %s\n", change.Path, cmp.Or(change.Note, change.Lines, problem.Show(change.To)))
+		}
 		for _, n := range result.notes {
 			fmt.Fprintf(&text, "  %s: %s\n    policy %s", n.action, strings.ReplaceAll(n.Message, "\n", "\n      "), n.Policy)
 			if n.Binding != "" {

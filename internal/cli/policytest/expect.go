@@ -1,12 +1,16 @@
 package policytest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission"
 )
 
@@ -24,11 +28,17 @@ type expectation struct {
 	Warnings         []string          `json:"warnings"`
 	Audits           []string          `json:"audits"`
 	AuditAnnotations map[string]string `json:"auditAnnotations"`
+	Object           map[string]any    `json:"object"`
 }
 
 func (l *suiteLoader) expectation(n *document.Node) expectation {
 	var e expectation
-	l.decode(n, &e)
+	l.decode(n.Without("object"), &e)
+	if given := n.Get("object"); !given.IsNull() {
+		if e.Object = object.Map(l.document(given).Value()); e.Verdict != admission.Allow && e.Verdict != unmatched {
+			l.fail(given, "object cannot be checked when the verdict is "+string(e.Verdict), "Remove it: a server stores no such object.")
+		}
+	}
 	for _, key := range []string{"policy", "binding", "reason", "message", "messageContains"} {
 		applies := e.Verdict == admission.Deny || e.Verdict == admission.Invalid && strings.HasPrefix(key, "message")
 		if given := n.Get(key); !given.IsNull() && !applies {
@@ -67,6 +77,28 @@ func (e *expectation) unmet(r *admission.Result) []string {
 	}
 	if e.AuditAnnotations != nil && !maps.Equal(r.AuditAnnotations, e.AuditAnnotations) {
 		lines = append(lines, fmt.Sprintf("expected the audit annotations %q, got %q", e.AuditAnnotations, r.AuditAnnotations))
+	}
+	if e.Object != nil {
+		lines = append(lines, differences("", e.Object, r.Object)...)
+	}
+	return lines
+}
+
+// differences holds a value to an expected one, in which a map need not have every key and null stands for an absent one.
+func differences(path string, want, got any) []string {
+	var lines []string
+	wantItems, isList := want.([]any)
+	switch fields := object.Map(want); {
+	case fields != nil && object.Map(got) != nil:
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			lines = append(lines, differences(fieldpath.Child(path, key), fields[key], object.Get(got, key))...)
+		}
+	case isList && len(wantItems) == len(object.List(got)):
+		for i, item := range object.List(got) {
+			lines = append(lines, differences(fieldpath.Index(path, i), wantItems[i], item)...)
+		}
+	case !object.Equal(want, got):
+		lines = append(lines, fmt.Sprintf("expected %s to be %s, got %s", cmp.Or(path, "the object"), problem.Show(want), problem.Show(got)))
 	}
 	return lines
 }

@@ -99,11 +99,17 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 	var tests []Test
 	var requests []admission.Request
 	var results []*admission.Result
+	var expected []expectation
 	for _, c := range cases {
+		// A sample is often incomplete, which must not keep a test from its policy.
+		c.request.KeepGoing = c.expect.Verdict != admission.Invalid
 		result, err := cluster.Admit(ctx, c.request)
 		if err != nil {
 			r.note(unusable(s, c, err))
 			continue
+		}
+		if c.request.KeepGoing {
+			result.Tolerate()
 		}
 		observe(result.Checks)
 		if result.Verdict != admission.Invalid || c.expect.Verdict != admission.Invalid {
@@ -114,6 +120,7 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 		tests = append(tests, test)
 		requests = append(requests, c.request)
 		results = append(results, result)
+		expected = append(expected, c.expect)
 	}
 	if r.Server != nil {
 		answers, err := r.Server.Replay(ctx, cluster, s.kinds, requests)
@@ -122,6 +129,9 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 		}
 		for i, answer := range answers {
 			tests[i].compare(answer, results[i])
+			if want := expected[i].Object; want != nil && answer.Object != nil && tests[i].Status == Passed {
+				tests[i].fail(differences("on the server, object", want, answer.Object)...)
+			}
 		}
 	}
 	r.report.Tests = append(r.report.Tests, tests...)

@@ -23,6 +23,8 @@ type Answer struct {
 	Reason, Message string
 	// Warnings are those that policies gave, sorted.
 	Warnings []string
+	// Object is the response to a create or an update that was allowed.
+	Object map[string]any
 }
 
 // classify reads the outcome of a call. With absent, nothing was stored under the target's name.
@@ -36,11 +38,12 @@ func classify(err error, target admission.Target, absent bool) Answer {
 	nameInUse := absent && apierrors.IsAlreadyExists(err)
 	noParent := absent && target.Subresource != "" && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == target.Name
 	switch {
-	case deniedByPolicy(err):
+	// A mutation that leaves an unknown field is an internal error.
+	case deniedByPolicy(err), apierrors.IsInternalError(err) && strings.Contains(err.Error(), "strict decoding error"):
 		answer.Verdict = admission.Deny
 	case nameInUse, noParent, target.Operation == admission.Connect && apierrors.IsBadRequest(err):
 		return Answer{Verdict: admission.Allow}
-	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsNotFound(err):
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " usage per "), apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsNotFound(err):
 		answer.Verdict = admission.Invalid
 	}
 	return answer

@@ -1,11 +1,14 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/client-go/rest"
 
 	"k8s.io/apimachinery/pkg/util/net"
 
@@ -17,10 +20,31 @@ import (
 // A server takes up to a second to act on a binding. A probe's binding is written
 // last, so once the probe behaves as it should, so do the bindings before it.
 const (
-	probeName    = "precast-replay"
-	policyAPI    = "admissionregistration.k8s.io/v1"
-	bindingsPath = "/apis/" + policyAPI + "/validatingadmissionpolicybindings"
+	probeName = "precast-replay"
+	policyAPI = "admissionregistration.k8s.io/v1"
 )
+
+// probe is a policy and its binding.
+type probe struct {
+	policy, binding *object.Object
+}
+
+// probeObjects adds a mutating probe only where it is needed, and in the version that the suite uses: not every server has the kind.
+func (x *session) probeObjects() []probe {
+	probes := []probe{{probePolicy(probeName, nil), probeBinding(probeName, nil)}}
+	i := slices.IndexFunc(x.bindings, func(o *object.Object) bool { return o.Kind == admission.MutatingPolicy+"Binding" })
+	if i < 0 {
+		return probes
+	}
+	apiVersion := object.Text(x.bindings[i].Content, "apiVersion")
+	return append(probes, probe{
+		newObject(apiVersion, admission.MutatingPolicy, "", probeName, fields{"spec": fields{
+			"matchConstraints": object.Get(probes[0].policy.Content, "spec", "matchConstraints"), "reinvocationPolicy": "Never",
+			"mutations": []any{fields{"patchType": "ApplyConfiguration", "applyConfiguration": fields{"expression": "Object{immutable: true}"}}},
+		}}),
+		newObject(apiVersion, admission.MutatingPolicy+"Binding", "", probeName, fields{"spec": fields{"policyName": probeName}}),
+	})
+}
 
 // probePolicy objects to a ConfigMap of its own name, and to nothing else.
 func probePolicy(name string, paramKind any) *object.Object {
@@ -39,17 +63,21 @@ func probeBinding(name string, paramRef any) *object.Object {
 	}})
 }
 
-// probe returns the warnings and the error of a dry run that only a probe's policy of this name is meant for.
-func (x *session) probe(ctx context.Context, name string) ([]net.WarningHeader, error) {
+// dryRun creates a ConfigMap that only a probe's policy of this name is meant for.
+func (x *session) dryRun(ctx context.Context, name string) rest.Result {
 	body := newObject("v1", "ConfigMap", "default", name, fields{}).Content
-	result := x.request("POST", "/api/v1/namespaces/default/configmaps", body).Param("dryRun", "All").Do(ctx)
-	return result.Warnings(), result.Error()
+	return x.request("POST", "/api/v1/namespaces/default/configmaps", body).Param("dryRun", "All").Do(ctx)
 }
 
-func (x *session) awaitEnforcement(ctx context.Context, wanted bool) error {
+// awaitProbes waits until the probes act if the policies are in force, and else until they do not.
+func (x *session) awaitProbes(ctx context.Context) error {
 	return await(ctx, "the server to act on the bindings", func(ctx context.Context) (bool, error) {
-		warnings, _ := x.probe(ctx, probeName)
-		return wanted == slices.ContainsFunc(warnings, func(w net.WarningHeader) bool { return strings.Contains(w.Text, "'"+probeName+"'") }), nil
+		result := x.dryRun(ctx, probeName)
+		body, err := result.Raw()
+		warned := slices.ContainsFunc(result.Warnings(), func(w net.WarningHeader) bool { return strings.Contains(w.Text, "'"+probeName+"'") })
+		mutated := bytes.Contains(body, []byte(`"immutable":true`))
+		// A policy under test may deny the ConfigMap, which hides whether it was mutated.
+		return warned == x.enforced && (len(x.probes) == 1 || err != nil || mutated == x.enforced), nil
 	})
 }
 
@@ -59,13 +87,21 @@ func (x *session) enforce(ctx context.Context) error {
 		return nil
 	}
 	x.enforced = true
-	for _, binding := range append(slices.Clone(x.bindings), probeBinding(probeName, nil)) {
-		if _, err := x.do(ctx, "POST", bindingsPath, sendable(binding, admission.Target{})); err != nil {
+	bindings := slices.Clone(x.bindings)
+	for _, probe := range x.probes {
+		bindings = append(bindings, probe.binding)
+	}
+	for _, binding := range bindings {
+		target, err := x.targetOf(binding)
+		if err == nil {
+			_, err = x.do(ctx, "POST", collectionPath(target), sendable(binding, target))
+		}
+		if err != nil {
 			return fmt.Errorf("storing %s: %w", binding.ID, err)
 		}
-		x.bound = append(x.bound, binding.Name)
+		x.bound = append(x.bound, objectPath(target))
 	}
-	return x.awaitEnforcement(ctx, true)
+	return x.awaitProbes(ctx)
 }
 
 // lift takes the policies out of force.
@@ -74,15 +110,15 @@ func (x *session) lift(ctx context.Context) error {
 		return nil
 	}
 	var errs []error
-	for _, name := range x.bound {
-		_, err := x.do(ctx, "DELETE", bindingsPath+"/"+name, nil)
+	for _, path := range x.bound {
+		_, err := x.do(ctx, "DELETE", path, nil)
 		errs = append(errs, err)
 	}
 	x.enforced, x.bound = false, nil
 	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("removing the bindings: %w", err)
 	}
-	return x.awaitEnforcement(ctx, false)
+	return x.awaitProbes(ctx)
 }
 
 // watchParams waits until the server can read a policy's params, and has it go on watching them.
@@ -107,7 +143,7 @@ func (x *session) watchParams(ctx context.Context, policy *object.Object) error 
 	}
 	x.ensured[probe.ID] = true
 	return await(ctx, "the server to read params of the kind "+id.Kind, func(ctx context.Context) (bool, error) {
-		_, err := x.probe(ctx, name)
+		err := x.dryRun(ctx, name).Error()
 		return err != nil && strings.Contains(err.Error(), "no params found"), nil
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/url"
 
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -37,6 +39,9 @@ func (x *session) send(ctx context.Context, request admission.Request) (Answer, 
 	}
 	result := call.Do(ctx)
 	answer := classify(result.Error(), target, request.Old == nil || target.Operation == admission.Connect)
+	if body, err := result.Raw(); err == nil && request.Object != nil {
+		_ = json.Unmarshal(body, &answer.Object) // A response that is no object leaves it nil.
+	}
 	answer.addWarnings(result.Warnings())
 	return answer, ctx.Err()
 }

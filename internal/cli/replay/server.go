@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"strings"
+	"regexp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -105,6 +105,9 @@ func await(ctx context.Context, what string, done wait.ConditionWithContextFunc)
 	return nil
 }
 
+// policyDenial matches the words of both kinds of policy, and not those of a webhook.
+var policyDenial = regexp.MustCompile(`[pP]olicy ['"].*['"] denied request: `)
+
 func deniedByPolicy(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "ValidatingAdmissionPolicy '") && strings.Contains(err.Error(), "' denied request: ")
+	return err != nil && policyDenial.MatchString(err.Error())
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
@@ -19,8 +20,9 @@ type session struct {
 	cluster *admission.Cluster
 	// bindings are stored only while the policies are in force.
 	bindings []*object.Object
+	probes   []probe
 	enforced bool
-	// bound names the bindings that are stored.
+	// bound holds the paths of the bindings that are stored.
 	bound []string
 	// undo takes back what was stored, when run from its end.
 	undo []func(context.Context) error
@@ -54,19 +56,25 @@ func (s *Server) Replay(ctx context.Context, cluster *admission.Cluster, kinds [
 
 func (x *session) install(ctx context.Context, definitions []*object.Object) error {
 	for _, o := range append(definitions, x.cluster.Relevant()...) {
-		if o.Kind == "ValidatingAdmissionPolicyBinding" {
+		if strings.HasSuffix(o.Kind, "AdmissionPolicyBinding") {
 			x.bindings = append(x.bindings, o)
 			continue
 		}
 		err := x.store(ctx, o)
-		if err == nil && o.Kind == "ValidatingAdmissionPolicy" {
+		if err == nil && slices.Contains(admission.PolicyKinds, o.Kind) {
 			err = x.watchParams(ctx, o)
 		}
 		if err != nil {
 			return fmt.Errorf("storing %s: %w", o.ID, err)
 		}
 	}
-	return x.store(ctx, probePolicy(probeName, nil))
+	x.probes = x.probeObjects()
+	for _, probe := range x.probes {
+		if err := x.store(ctx, probe.policy); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // rounds splits the requests so that each round needs one old state of each

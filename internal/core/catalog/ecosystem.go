@@ -13,6 +13,16 @@ func Ecosystem() []Kind {
 		Namespaced("source.toolkit.fluxcd.io", "GitRepository=gitrepositories OCIRepository=ocirepositories HelmRepository=helmrepositories"),
 		Namespaced("helm.toolkit.fluxcd.io", "HelmRelease=helmreleases"),
 		Namespaced("route.openshift.io", "Route=routes"),
+		Namespaced("apps.openshift.io", "DeploymentConfig=deploymentconfigs"),
+		Namespaced("build.openshift.io", "BuildConfig=buildconfigs"),
+		ClusterScoped("console.openshift.io", "ConsoleCLIDownload=consoleclidownloads ConsoleLink=consolelinks ConsoleNotification=consolenotifications"),
+		Namespaced("image.openshift.io", "ImageStream=imagestreams ImageStreamTag=imagestreamtags"),
+		ClusterScoped("oauth.openshift.io", "OAuthClient=oauthclients"),
+		ClusterScoped("project.openshift.io", "Project=projects ProjectRequest=projectrequests"),
+		ClusterScoped("quota.openshift.io", "ClusterResourceQuota=clusterresourcequotas"),
+		ClusterScoped("security.openshift.io", "SecurityContextConstraints=securitycontextconstraints"),
+		Namespaced("template.openshift.io", "Template=templates"),
+		ClusterScoped("user.openshift.io", "Group=groups User=users"),
 		Namespaced("monitoring.coreos.com", "ServiceMonitor=servicemonitors PodMonitor=podmonitors PrometheusRule=prometheusrules"),
 	)
 }

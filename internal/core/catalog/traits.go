@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -50,11 +49,7 @@ func (t Traits) ImmutableChanges(old, updated map[string]any) problem.List {
 		if object.Equal(from, to) || field.When != nil && !field.When(old, updated) {
 			continue
 		}
-		problems = append(problems, problem.Problem{
-			Rule: RuleImmutable, Path: field.Path,
-			Message:    fmt.Sprintf("%s cannot change once the object exists\nit was %s, and would become %s", field.Path, show(from), show(to)),
-			Resolution: "Undo the change, or give the object a new name.",
-		})
+		problems = append(problems, ImmutableChange(field.Path, from, to))
 	}
 	return problems
 }
@@ -66,10 +61,15 @@ func (f ImmutableField) valueIn(content map[string]any) any {
 	return f.Default
 }
 
-func show(value any) string {
-	text, err := json.Marshal(value)
-	if value == nil || err != nil {
-		return "unset"
+// ImmutableChange is the problem of a change to a field that an update may not touch. It shows the values if they are short.
+func ImmutableChange(path string, from, to any) problem.Problem {
+	const longestValue = 120
+	p := problem.Problem{
+		Rule: RuleImmutable, Path: path, Message: path + " cannot change once the object exists",
+		Resolution: "Undo the change, or give the object a new name.",
 	}
-	return string(text)
+	if was, would := problem.Show(from), problem.Show(to); was != would && max(len(was), len(would)) <= longestValue {
+		p.Message += fmt.Sprintf("\nit was %s, and would become %s", was, would)
+	}
+	return p
 }

@@ -74,6 +74,14 @@ func Steps(value any, path string) []any {
 	return steps
 }
 
+// Get returns the value at path, or nil if there is none.
+func Get(value any, path string) any {
+	for path != "" && value != nil {
+		_, value, path = next(value, path)
+	}
+	return value
+}
+
 func next(value any, path string) (step, child any, rest string) {
 	switch v := value.(type) {
 	case map[string]any:

@@ -53,6 +53,13 @@ type Origin interface {
 	Locate(path string) finding.Location
 }
 
+// Edited is the origin of an object that patches or components have changed.
+type Edited interface {
+	Origin
+	// LastEdit counts the edits up to the last one that set the field at path. It is 0 if none did.
+	LastEdit(path string) int
+}
+
 // Object is a Kubernetes object on its way to a cluster. Clusters share
 // objects and their content, so neither changes once made.
 type Object struct {

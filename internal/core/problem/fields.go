@@ -2,6 +2,7 @@ package problem
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -29,4 +30,13 @@ func compare(a, b Problem) int {
 // FromMetadataErrors is FromFieldErrors for names, labels, annotations and finalizers.
 func FromMetadataErrors(errs field.ErrorList) List {
 	return FromFieldErrors("kubernetes/invalid-metadata", "Correct the value: a server would refuse the object.", errs)
+}
+
+// Show returns a field's value for a message.
+func Show(value any) string {
+	text, err := json.Marshal(value)
+	if value == nil || err != nil {
+		return "unset"
+	}
+	return string(text)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 )
@@ -48,6 +49,13 @@ func (p *Problem) Error() string {
 		return fmt.Sprintf("line %d: %s", p.Line, p.Message)
 	}
 	return p.Message
+}
+
+// Overlaps reports whether one problem's field is, or is part of, the other's.
+func (p *Problem) Overlaps(other Problem) bool {
+	_, below := fieldpath.CutPrefix(p.Path, other.Path)
+	_, above := fieldpath.CutPrefix(other.Path, p.Path)
+	return below || above
 }
 
 // At returns the problem as a finding at a known place.

@@ -65,18 +65,21 @@ func (f Files) addApp(folder, app string, base, objects []*object.Object) {
 	reused := 0
 	for _, from := range base {
 		to := wanted[from.ID]
+		delete(wanted, from.ID)
+		if to != nil && from.Digest() == to.Digest() {
+			reused++
+			continue
+		}
+		// When it patches an object, kustomize remembers its name in a list with commas.
+		if strings.Contains(from.Name, ",") || to != nil && (isFragile(from) || isFragile(to)) {
+			reused = 0
+			break
+		}
 		if to == nil {
 			patches = append(patches, deletion(from))
 			continue
 		}
-		delete(wanted, from.ID)
-		if reused++; from.Digest() == to.Digest() {
-			continue
-		}
-		if isFragile(from) || isFragile(to) {
-			reused = 0
-			break
-		}
+		reused++
 		patches = append(patches, map[string]any{"target": target(from.ID, twins), "patch": patchText(from, to)})
 	}
 	if reused == 0 {

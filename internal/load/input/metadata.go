@@ -37,7 +37,7 @@ func checkMetadata(doc *document.Node) finding.List {
 	case name.IsNull() || name.Scalar == "":
 		fail(doc.Locate("metadata"), "metadata.name is required", "Name the resource. A generated name cannot be kept in Git.")
 	case needsText("metadata.name", name) && !isPathSegment(doc.Text("metadata", "name")):
-		fail(doc.Locate("metadata.name"), "no Kubernetes object can have this name", "Use no slash, percent sign, comma or control character.")
+		fail(doc.Locate("metadata.name"), "no Kubernetes object can have this name", "Use no slash, percent sign or control character.")
 	}
 	if n := doc.Get("metadata", "namespace"); n != nil && needsText("metadata.namespace", n) {
 		if namespace := doc.Text("metadata", "namespace"); len(validation.IsDNS1123Label(namespace)) > 0 {
@@ -65,9 +65,8 @@ func checkMetadata(doc *document.Node) finding.List {
 	return findings
 }
 
-// isPathSegment also refuses a comma, at which kustomize splits the names that it remembers.
 func isPathSegment(name string) bool {
-	return name != "." && name != ".." && !strings.ContainsAny(name, "/%,") && finding.Printable(name) == name && strings.TrimSpace(name) == name
+	return name != "." && name != ".." && !strings.ContainsAny(name, "/%") && finding.Printable(name) == name && strings.TrimSpace(name) == name
 }
 
 func entryProblem(mapName string, field document.Field) string {

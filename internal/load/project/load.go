@@ -155,6 +155,7 @@ func (l *loader) duplicate(what, name string, entry, first Source) {
 }
 
 func (l *loader) readClusters() {
+	l.PlatformKnown = map[string]bool{}
 	l.Fleet = make(map[string]generators.Cluster, len(l.Clusters))
 	sources := make(map[string]Source, len(l.Clusters))
 	for i := range l.Clusters {
@@ -186,6 +187,7 @@ func (l *loader) fillFacts(cluster *generators.Cluster) {
 		cluster.Platform = cmp.Or(cluster.Platform, generators.Platform(discovered.Platform))
 		cluster.Kubernetes = cmp.Or(cluster.Kubernetes, discovered.Kubernetes)
 	}
+	l.PlatformKnown[cluster.Name] = cluster.Platform != ""
 	cluster.Platform = cmp.Or(cluster.Platform, generators.Kubernetes)
 	parts := strings.Split(strings.TrimPrefix(cmp.Or(cluster.Kubernetes, DefaultKubernetes), "v"), ".")
 	cluster.Kubernetes = strings.Join(parts[:min(len(parts), 2)], ".")

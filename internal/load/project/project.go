@@ -27,6 +27,8 @@ type Project struct {
 	Lock *lock.File
 	// Fleet holds each cluster's facts, by name.
 	Fleet map[string]generators.Cluster
+	// PlatformKnown holds the clusters whose platform was given or discovered, and is no default.
+	PlatformKnown map[string]bool
 
 	speller finding.Speller
 }

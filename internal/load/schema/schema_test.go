@@ -142,11 +142,9 @@ func TestRestatedConstraintsAgreeWithCUE(t *testing.T) {
 	for _, text := range randomdata.AwkwardStrings[:30] {
 		samples = append(samples, text)
 	}
-	definitions, err := buildAll().Fields(cue.Definitions(true))
-	require.NoError(t, err)
 	seen := map[string]bool{}
-	for definitions.Next() {
-		Of(definitions.Selector().String()).walk("", func(path string, s *Shape) {
+	for name, shape := range definitions() {
+		shape.walk("", func(path string, s *Shape) {
 			if s.Kinds&(cue.StructKind|cue.ListKind) != 0 || seen[fmt.Sprint(s.value)] {
 				return
 			}
@@ -154,7 +152,7 @@ func TestRestatedConstraintsAgreeWithCUE(t *testing.T) {
 			for _, sample := range slices.Concat(samples, s.Enum) {
 				want := s.value.Unify(cueContext().Encode(sample)).Validate(cue.Concrete(true)) == nil
 				got := kindOf(&document.Node{Scalar: sample})&s.Kinds != 0 && validator.allows(s, sample)
-				require.Equal(t, want, got, "%s %s: %#v", definitions.Selector(), path, sample)
+				require.Equal(t, want, got, "%s %s: %#v", name, path, sample)
 			}
 		})
 	}

@@ -1,16 +1,19 @@
 package diff
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/emit/delivery"
 	"github.com/precast-run/precast/internal/load/kinds"
-	"github.com/precast-run/precast/internal/policy/kubecheck"
+	"github.com/precast-run/precast/internal/policy/admission"
 )
 
 func kindOf(id object.ID) string {
@@ -70,7 +73,7 @@ func (f *Fleet) update(old, updated *object.Object) []*fact {
 	if traits.DestructiveChanges != nil {
 		reasons = append(reasons, traits.DestructiveChanges(old.Content, updated.Content)...)
 	}
-	for _, refusal := range slices.Concat(kubecheck.Update(old, updated, f.present), traits.ImmutableChanges(old.Content, updated.Content)) {
+	for _, refusal := range slices.Concat(f.immutableChanges(old, updated), traits.ImmutableChanges(old.Content, updated.Content)) {
 		// Later lines hold values.
 		why, _, _ := strings.Cut(refusal.Message, "\n")
 		action = Replaced
@@ -81,7 +84,7 @@ func (f *Fleet) update(old, updated *object.Object) []*fact {
 		facts = append(facts, newFact(updated.ID, Entry{Action: action, Reasons: []string{reason}}))
 	}
 	runsPods := object.PodSpecKeys(updated.ID) != nil
-	for _, field := range objectFields(old, updated) {
+	for _, field := range ObjectFields(old, updated) {
 		e := Entry{Action: action, Restarts: runsPods && (action == Replaced || restarts(updated, field.Path))}
 		switch {
 		case isPodHash(field):
@@ -112,11 +115,13 @@ func fieldFact(id object.ID, e Entry, field Field) *fact {
 	return f
 }
 
-func (f *Fleet) present(o *object.Object) map[string]any {
-	if content, problems, err := f.server().Present(o); err == nil && !problems.Refuses() {
-		return content
+// immutableChanges asks Kubernetes' own rules which changes to a built-in object no update can make.
+func (f *Fleet) immutableChanges(old, updated *object.Object) problem.List {
+	result, err := f.server().Admit(context.Background(), admission.Request{Object: updated, Old: old, Apply: admission.ClientSide, AlwaysValidate: true})
+	if err != nil || result.InvalidOld {
+		return nil
 	}
-	return o.Content
+	return slices.DeleteFunc(result.Problems, func(p problem.Problem) bool { return p.Rule != catalog.RuleImmutable })
 }
 
 // restarts reports whether a workload's controller replaces its running pods for a change to a field.

@@ -27,7 +27,8 @@ func Fields(path string, from, to map[string]any) []Field {
 	return w.fields
 }
 
-func objectFields(from, to *object.Object) []Field {
+// ObjectFields is Fields for two states of an object. It shows none of a Secret's values.
+func ObjectFields(from, to *object.Object) []Field {
 	var w walker
 	w.maps(placeOf(to.ID), from.Content, to.Content)
 	return w.fields

@@ -40,7 +40,7 @@ type Fleet struct {
 
 	updates   memo.Cache[[2]object.Digest, []*fact]
 	additions memo.Cache[addition, *fact]
-	// server applies Kubernetes' defaults, without which a spelt-out default would look like a change to an immutable field.
+	// server knows the built-in kinds, and has no policies.
 	server func() *admission.Cluster
 
 	mutex    sync.Mutex

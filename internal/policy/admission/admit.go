@@ -1,8 +1,8 @@
 package admission
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -21,7 +21,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/policy/admission/vap"
+	"github.com/precast-run/precast/internal/policy/admission/celpolicy"
 )
 
 // Admit returns the cluster's verdict on a request. The error is an
@@ -37,46 +37,40 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 	if len(candidates) == 0 && !call.AlwaysValidate {
 		return result, nil
 	}
-	current, old, problems := c.present(ctx, call)
-	if result.Problems = problems; problems.Refuses() {
-		result.Verdict = Invalid
-		result.InvalidOld = call.invalidOld
-		return result, nil
+	defer c.Emulate()()
+	ctx = celpolicy.WithRecursionGuard(ctx)
+	w := &write{Cluster: c, call: call, policies: candidates, result: result}
+	reachesPolicies := w.run(ctx)
+	if reachesPolicies && (call.KeepGoing || !result.Problems.Refuses()) {
+		result.Problems = append(result.Problems, c.assumedNamespace(call, candidates)...)
+		err = c.validate(ctx, call, candidates, result)
 	}
-	result.Problems = append(result.Problems, c.assumedNamespace(call, candidates)...)
+	result.decide()
+	return result, cmp.Or(err, ctx.Err())
+}
 
-	namespace := sync.OnceValues(func() (*corev1.Namespace, error) { return c.namespace(call) })
-	matcher := generic.NewPolicyMatcher(matching.NewMatcher(namespaceLister{namespace}, nil))
+// validate runs the validating policies on the result's objects.
+func (c *Cluster) validate(ctx context.Context, call *call, policies []*boundPolicy, result *Result) error {
 	d := dispatch{
-		cluster: c, call: call, result: result, attributes: call.attributes(current, old),
-		dispatcher: validating.NewDispatcher(callAuthorizer{c, call}, matcher),
+		cluster: c, call: call, result: result, attributes: call.attributes(asObject(result.Object), asObject(result.Old)),
+		dispatcher: validating.NewDispatcher(callAuthorizer{c, call}, generic.NewPolicyMatcher(c.matcher(call))),
 	}
-	ctx = vap.WithRecursionGuard(ctx)
-	for _, p := range candidates {
-		if err := d.run(ctx, p); err != nil {
-			return nil, err
+	for _, p := range policies {
+		if p.Validating == nil {
+			continue
 		}
-	}
-	if len(result.Denials) > 0 {
-		result.Verdict = Deny
+		if err := d.run(ctx, p); err != nil {
+			return err
+		}
 	}
 	if d.converted {
 		result.Problems = append(result.Problems, c.webhookConversion(call.resource)...)
 	}
-	return result, ctx.Err()
+	return nil
 }
 
-// Objects returns the object and the old object of a request as policies see them.
-func (c *Cluster) Objects(ctx context.Context, request Request) (current, old map[string]any, err error) {
-	call, err := c.resolve(request)
-	if err != nil {
-		return nil, nil, err
-	}
-	current, old, problems := c.present(ctx, call)
-	if problems.Refuses() {
-		return nil, nil, fmt.Errorf("%s is invalid: %s", call.Subject().ID, problems[0].Message)
-	}
-	return current, old, nil
+func (c *Cluster) matcher(call *call) *matching.Matcher {
+	return matching.NewMatcher(namespaceLister{sync.OnceValues(func() (*corev1.Namespace, error) { return c.namespace(call) })}, nil)
 }
 
 // exempt reports whether a server keeps a kind from policies, so that they cannot lock it up.
@@ -106,12 +100,12 @@ func (c *Cluster) candidates(call *call) []*boundPolicy {
 	}
 	var candidates []*boundPolicy
 	for _, p := range c.policies {
-		if !covers(p.Spec.MatchConstraints) {
+		if !covers(p.Match) {
 			continue
 		}
 		for _, b := range p.bindings {
 			// A policy that is misconfigured fails before its bindings are looked at.
-			if p.misconfigured() || covers(b.Spec.MatchResources) {
+			if p.misconfigured() || covers(b.Match) {
 				candidates = append(candidates, p)
 				break
 			}
@@ -121,7 +115,7 @@ func (c *Cluster) candidates(call *call) []*boundPolicy {
 }
 
 func (p *boundPolicy) misconfigured() bool {
-	return p.Spec.ParamKind != nil && p.paramKind == nil
+	return p.ParamKind != nil && p.paramResource == nil
 }
 
 type rulesOnly struct{ match *v1.MatchResources }
@@ -132,7 +126,7 @@ func (rulesOnly) GetParsedNamespaceSelector() (labels.Selector, error) {
 }
 func (rulesOnly) GetParsedObjectSelector() (labels.Selector, error) { return labels.Everything(), nil }
 
-func (c *call) attributes(current, old map[string]any) k8sadmission.Attributes {
+func (c *call) attributes(current, old runtime.Object) k8sadmission.Attributes {
 	kind := c.resource.gvk
 	if c.hasBody {
 		kind = gvkOf(c.Object)
@@ -151,7 +145,7 @@ func (c *call) attributes(current, old map[string]any) k8sadmission.Attributes {
 		options.GetObjectKind().SetGroupVersionKind(metav1.SchemeGroupVersion.WithKind(name))
 	}
 	who := &user.DefaultInfo{Name: c.User.Name, UID: c.User.UID, Groups: c.User.Groups, Extra: c.User.Extra}
-	return k8sadmission.NewAttributesRecord(asObject(current), asObject(old), kind, c.namespace(), c.target.Name,
+	return k8sadmission.NewAttributesRecord(current, old, kind, c.namespace(), c.target.Name,
 		c.target.Resource, c.Subresource, k8sadmission.Operation(c.Operation), options, false, who)
 }
 
@@ -167,7 +161,7 @@ func (c *Cluster) webhookConversion(r *resource) problem.List {
 	if r.definition == nil {
 		return nil
 	}
-	if definition, _ := c.engine.definition(r.definition); definition == nil || !definition.ConvertsByWebhook {
+	if definition, _ := c.engine.definition(r.definition, c.minor); definition == nil || !definition.ConvertsByWebhook {
 		return nil
 	}
 	return problem.List{{

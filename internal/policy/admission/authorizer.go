@@ -10,7 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
-	"github.com/precast-run/precast/internal/policy/admission/strict"
+	"github.com/precast-run/precast/internal/policy/strict"
 )
 
 // roleTable is the RBAC among a cluster's objects. Cluster-wide entries have no namespace.

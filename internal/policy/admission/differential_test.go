@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/precast-run/precast/internal/cli/replay"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission"
 	"github.com/precast-run/precast/internal/testing/testenv"
 )
@@ -28,9 +30,9 @@ func TestAgainstARealServer(t *testing.T) {
 	auditLog, auditPolicy := filepath.Join(t.TempDir(), "audit.log"), filepath.Join(t.TempDir(), "audit.yaml")
 	require.NoError(t, os.WriteFile(auditPolicy, []byte(`{"apiVersion": "audit.k8s.io/v1", "kind": "Policy",
 		"rules": [{"level": "Metadata", "resources": [{"resources": ["configmaps"]}]}]}`), 0o600))
-	server := testenv.Start(t, func(env *envtest.Environment) {
-		// envtest turns off the ServiceAccount plugin, which clusters have.
-		env.ControlPlane.GetAPIServer().Configure().Disable("disable-admission-plugins").
+	server := testenv.Start(t, testenv.WithDefaultPlugins, func(env *envtest.Environment) {
+		env.ControlPlane.GetAPIServer().Configure().
+			Set("feature-gates", "MutatingAdmissionPolicy=true").Set("runtime-config", "admissionregistration.k8s.io/v1beta1=true").
 			Set("audit-policy-file", auditPolicy).Set("audit-log-path", auditLog)
 	})
 	version, err := discovery.NewDiscoveryClientForConfigOrDie(server.Config).ServerVersion()
@@ -42,6 +44,7 @@ func TestAgainstARealServer(t *testing.T) {
 
 	t.Run("stores the same policies and bindings", func(t *testing.T) { compareStorability(t, server, cluster) })
 	t.Run("gives the verdicts of the scenarios", func(t *testing.T) { runSuites(t, scenarioSuite(t), replayer) })
+	t.Run("mutates alike", func(t *testing.T) { runSuites(t, "testdata/mutating.yaml", replayer) })
 	t.Run("records the same audit annotations", func(t *testing.T) {
 		log, err := os.ReadFile(auditLog)
 		require.NoError(t, err)
@@ -85,7 +88,7 @@ func compareStorability(t *testing.T, server *testenv.Server, cluster *admission
 			assert.Empty(t, problems, "%v", spec)
 			assert.NoError(t, err, "%v", spec) //nolint:testifylint // The other rows are still worth seeing.
 		} else if assert.NotEmpty(t, problems, "%v", spec) {
-			assert.Equal(t, at, problems[0].Path, "%v", spec)
+			assert.True(t, slices.ContainsFunc(problems, func(p problem.Problem) bool { return p.Path == at }), "%v: %v", spec, problems)
 			assert.ErrorContains(t, err, at, "%v", spec)
 		}
 	}

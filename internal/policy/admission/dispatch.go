@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	v1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,22 +33,15 @@ type dispatch struct {
 }
 
 func (d *dispatch) run(ctx context.Context, p *boundPolicy) error {
-	hook := validating.PolicyHook{Policy: p.ValidatingAdmissionPolicy}
-	if p.misconfigured() {
-		kind := schema.FromAPIVersionAndKind(p.Spec.ParamKind.APIVersion, p.Spec.ParamKind.Kind)
-		hook.ConfigurationError = fmt.Errorf("failed to find resource referenced by paramKind: '%v'", kind)
+	hook := withParams(*p.Validating, d.cluster, p)
+	if hook.ConfigurationError != nil {
 		return d.configurationError(d.dispatch(ctx, hook, nil), p.Name, "")
-	}
-	if p.paramKind != nil {
-		hook.ParamInformer, hook.ParamScope = paramStore{cluster: d.cluster, policy: p}, meta.RESTScopeRoot
-		if p.paramKind.Namespaced {
-			hook.ParamScope = meta.RESTScopeNamespace
-		}
 	}
 	annotations := map[string][]string{}
 	for _, b := range p.bindings {
-		watched := &watchedValidator{Validator: p.Validator}
-		hook.Bindings, hook.Evaluator = []*v1.ValidatingAdmissionPolicyBinding{b.Binding}, watched
+		watched := &watchedValidator{Validator: p.Validating.Evaluator}
+		hook.Bindings = []*v1.ValidatingAdmissionPolicyBinding{b.Validating}
+		hook.Evaluator = watched
 		err := d.dispatch(ctx, hook, annotations)
 		if len(watched.results) == 0 {
 			if err := d.configurationError(err, p.Name, b.Name); err != nil {
@@ -108,7 +99,7 @@ func (d *dispatch) record(p *boundPolicy, b binding, outcome outcome) {
 			continue
 		}
 		f := failure(decision.Reason, decision.Message, i)
-		for _, action := range b.Spec.ValidationActions {
+		for _, action := range b.Validating.Spec.ValidationActions {
 			switch action {
 			case v1.Deny:
 				r.Denials = append(r.Denials, f)

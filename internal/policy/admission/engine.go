@@ -5,14 +5,16 @@ package admission
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
+	"github.com/precast-run/precast/internal/policy/admission/celpolicy"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
-	"github.com/precast-run/precast/internal/policy/admission/vap"
 )
 
 // DefaultKubernetes is the version of a cluster that names none.
@@ -21,37 +23,47 @@ const DefaultKubernetes = "1.34"
 // Engine holds what clusters can share, so that equal policies and definitions
 // are compiled once. It is safe for concurrent use.
 type Engine struct {
-	policies    resultCache[*vap.Policy]
-	bindings    resultCache[*vap.Binding]
+	policies    resultCache[*celpolicy.Policy]
+	bindings    resultCache[*celpolicy.Binding]
 	definitions resultCache[*custom.Definition]
 	// params holds parameter objects as policies see them.
 	params     resultCache[map[string]any]
 	namespaces resultCache[*corev1.Namespace]
+	// pluginInputs holds decoded objects for the admission plugins to read.
+	pluginInputs resultCache[runtime.Object]
 }
 
 // NewEngine returns an engine that has compiled nothing yet.
 func NewEngine() *Engine {
 	return &Engine{
-		policies:    newCache[*vap.Policy](),
-		bindings:    newCache[*vap.Binding](),
-		definitions: newCache[*custom.Definition](),
-		params:      newCache[map[string]any](),
-		namespaces:  newCache[*corev1.Namespace](),
+		policies:     newCache[*celpolicy.Policy](),
+		bindings:     newCache[*celpolicy.Binding](),
+		definitions:  newCache[*custom.Definition](),
+		params:       newCache[map[string]any](),
+		pluginInputs: newCache[runtime.Object](),
+		namespaces:   newCache[*corev1.Namespace](),
 	}
 }
 
-func (e *Engine) policy(o *object.Object, minor int) (*vap.Policy, problem.List) {
-	return e.policies.Get(memoKey{content: o.Digest(), minor: minor}, func() (*vap.Policy, problem.List) { return vap.Compile(o.Content, minor) })
+func (e *Engine) policy(r *resource, o *object.Object, minor int) (*celpolicy.Policy, problem.List) {
+	return e.policies.Get(memoKey{content: o.Digest(), minor: minor}, func() (*celpolicy.Policy, problem.List) {
+		return celpolicy.Compile(*r.typed, o.Content, minor)
+	})
 }
 
-func (e *Engine) binding(o *object.Object) (*vap.Binding, problem.List) {
-	return e.bindings.Get(memoKey{content: o.Digest()}, func() (*vap.Binding, problem.List) { return vap.ParseBinding(o.Content) })
+func (e *Engine) binding(r *resource, o *object.Object, minor int) (*celpolicy.Binding, problem.List) {
+	return e.bindings.Get(memoKey{content: o.Digest(), minor: minor}, func() (*celpolicy.Binding, problem.List) {
+		return celpolicy.ParseBinding(*r.typed, o.Content)
+	})
 }
 
-func (e *Engine) definition(o *object.Object) (*custom.Definition, problem.List) {
-	return e.definitions.Get(memoKey{content: o.Digest()}, func() (*custom.Definition, problem.List) { return custom.Compile(o.Content) })
+func (e *Engine) definition(o *object.Object, minor int) (*custom.Definition, problem.List) {
+	return e.definitions.Get(memoKey{content: o.Digest(), minor: minor}, func() (*custom.Definition, problem.List) {
+		return custom.Compile(o.Content, minor)
+	})
 }
 
+// memoKey always has the minor version: a caller that holds one version's feature gates must not wait for another's work.
 type memoKey struct {
 	content, kind object.Digest
 	minor         int

@@ -10,11 +10,12 @@ import (
 )
 
 // Key returns a digest of all that can affect the result of a request.
-// Requests with equal keys have equal results, on one cluster or on several.
+// Requests with equal keys have equal results, on one cluster or on several, and so do the pods and claims that they lead to.
 func (c *Cluster) Key(request Request) object.Digest {
 	h := sha256.New()
 	u := request.User
 	text := strconv.AppendBool(make([]byte, 0, 256), request.AlwaysValidate)
+	text = append(strconv.AppendBool(text, request.KeepGoing), byte(request.Apply))
 	text = appendCounted(appendCounted(text, string(request.Operation), request.Subresource, u.Name, u.UID), u.Groups...)
 	if len(u.Extra) > 0 {
 		text = fmt.Appendf(text, "%q", u.Extra)
@@ -24,6 +25,7 @@ func (c *Cluster) Key(request Request) object.Digest {
 	writeObjects(h, request.Object, request.Old)
 	if call, err := c.resolve(request); err == nil {
 		writeDigest(h, call.resource.digest())
+		writeObjects(h, c.pluginObjects.readFor(call.Subject())...)
 		if len(c.policies) > 0 {
 			writeObjects(h, c.namespaceObject(call))
 		}
@@ -44,8 +46,8 @@ func (c *Cluster) digestPolicies() object.Digest {
 		for _, b := range p.bindings {
 			writeObjects(h, b.source)
 		}
-		if p.paramKind != nil {
-			writeDigest(h, p.paramKind.digest())
+		if p.paramResource != nil {
+			writeDigest(h, p.paramResource.digest())
 			writeObjects(h, p.usedParams()...)
 		}
 		authorizes = authorizes || p.Mentions("authorizer")
@@ -63,7 +65,7 @@ func (p *boundPolicy) usedParams() []*object.Object {
 	var used []*object.Object
 	for _, o := range p.params {
 		for _, b := range p.bindings {
-			if ref := b.Spec.ParamRef; ref != nil && (ref.Selector != nil || ref.Name == o.Name) {
+			if ref := b.ParamRef; ref != nil && (ref.Selector != nil || ref.Name == o.Name) {
 				used = append(used, o)
 				break
 			}

@@ -40,8 +40,7 @@ func (c *Cluster) relevantID(o *object.Object) (object.ID, bool) {
 	}
 	id := o.ID
 	id.Namespace = r.namespaceOf(o)
-	switch groupKind(o) {
-	case policyKind, bindingKind, definitionKind, namespaceKind:
+	if kind := groupKind(o); isPolicy(o) || isBinding(o) || kind == definitionKind || kind == namespaceKind || kind.String() == limitRanges.Kind {
 		return id, true
 	}
 	return id, o.Group == rbacGroup || slices.ContainsFunc(c.policies, func(p *boundPolicy) bool { return slices.Contains(p.usedParams(), o) })
@@ -52,7 +51,9 @@ func (c *Cluster) relevantID(o *object.Object) (object.ID, bool) {
 func (c *Cluster) Lint(ctx context.Context) finding.List {
 	var findings finding.List
 	for _, o := range c.objects {
-		if _, err := c.resourceOf(o); err != nil {
+		if problems := c.NotRunAmongPolicies(o); len(problems) > 0 {
+			findings = append(findings, problems.Findings(o)...)
+		} else if _, err := c.resourceOf(o); err != nil {
 			findings = append(findings, ignored(o, err)...)
 		}
 	}
@@ -89,7 +90,7 @@ func (c *Cluster) checkExisting(ctx context.Context, o *object.Object) problem.L
 	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: "as created"}
 	_, problems := c.engine.params.Get(key, func() (map[string]any, problem.List) {
 		problems, _ := c.Check(ctx, o)
-		return nil, problems
+		return nil, tolerate(problems)
 	})
 	return problems
 }
@@ -100,11 +101,11 @@ func (c *Cluster) Ineffective() finding.List {
 	for _, p := range c.policies {
 		if !p.named {
 			findings = append(findings, warn(p.source, "policy/unbound", "metadata.name", "it has no binding, so it has no effect",
-				"Add a ValidatingAdmissionPolicyBinding whose spec.policyName names it.")...)
+				"Add a "+p.source.Kind+"Binding whose spec.policyName names it.")...)
 		}
-		findings = append(findings, c.misnamed(p.source, "spec.matchConstraints", p.Spec.MatchConstraints)...)
+		findings = append(findings, c.misnamed(p.source, "spec.matchConstraints", p.Match)...)
 		for _, b := range p.bindings {
-			findings = append(findings, c.misnamed(b.source, "spec.matchResources", b.Spec.MatchResources)...)
+			findings = append(findings, c.misnamed(b.source, "spec.matchResources", b.Match)...)
 		}
 	}
 	return findings
@@ -116,10 +117,15 @@ func ignored(o *object.Object, err error) finding.List {
 	if !ok {
 		return nil
 	}
-	if _, meant := finding.Closest(o.Kind, []string{policyKind.Kind, bindingKind.Kind}); meant {
+	if _, meant := MeantPolicyKind(o.Kind); meant {
 		return finding.List{unknown.Finding(o, "Correct the apiVersion or the kind.")}
 	}
 	f := unknown.Finding(o, "If a policy needs the object, add its CustomResourceDefinition.")
 	f.Severity = finding.Warning
 	return finding.List{f}
+}
+
+// MeantPolicyKind returns the kind of policy or binding that a kind is, or is a misspelling of.
+func MeantPolicyKind(kind string) (string, bool) {
+	return finding.Closest(kind, []string{ValidatingPolicy, ValidatingPolicy + "Binding", MutatingPolicy, MutatingPolicy + "Binding"})
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/policy/admission/strict"
-	"github.com/precast-run/precast/internal/policy/admission/vap"
+	"github.com/precast-run/precast/internal/policy/admission/celpolicy"
+	"github.com/precast-run/precast/internal/policy/strict"
 )
 
 // namespaceLister serves the one Namespace that a call can ask for.
@@ -37,7 +37,7 @@ func (c *Cluster) namespaceObject(call *call) *object.Object {
 
 // namespace takes a Namespace that it was not given to exist, with no labels but its name.
 func (c *Cluster) namespace(call *call) (*corev1.Namespace, error) {
-	o, key := c.namespaceObject(call), memoKey{name: call.namespace()}
+	o, key := c.namespaceObject(call), memoKey{name: call.namespace(), minor: c.minor}
 	if o != nil {
 		key.content = o.Digest()
 	}
@@ -45,7 +45,7 @@ func (c *Cluster) namespace(call *call) (*corev1.Namespace, error) {
 		if o == nil {
 			o = object.New(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": key.name}}, nil)
 		}
-		content, problems := c.stored(c.served("v1", "Namespace"), o)
+		content, problems := c.storedContent(c.served("v1", "Namespace"), o)
 		namespace := &corev1.Namespace{}
 		return namespace, append(problems, strict.Decode(content, namespace)...)
 	})
@@ -61,7 +61,7 @@ func (c *Cluster) assumedNamespace(call *call, candidates []*boundPolicy) proble
 		return nil
 	}
 	for _, p := range candidates {
-		if p.ReadsNamespace() || slices.ContainsFunc(p.bindings, func(b binding) bool { return vap.SelectsByNamespaceLabel(b.Spec.MatchResources) }) {
+		if p.ReadsNamespace() || slices.ContainsFunc(p.bindings, func(b binding) bool { return celpolicy.SelectsByNamespaceLabel(b.Match) }) {
 			return problem.List{{
 				Rule: RuleAssumedNamespace, Path: "metadata.namespace", Warning: true,
 				Message:    fmt.Sprintf("the policy %s depends on the Namespace %s, which is not given and is taken to have no labels", p.Name, call.target.Namespace),

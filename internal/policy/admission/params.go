@@ -2,7 +2,12 @@ package admission
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,11 +21,11 @@ import (
 
 // findParams gives a policy the objects of its paramKind, and reports whether the cluster serves that.
 func (c *Cluster) findParams(p *boundPolicy) bool {
-	r := c.served(p.Spec.ParamKind.APIVersion, p.Spec.ParamKind.Kind)
+	r := c.served(p.ParamKind.APIVersion, p.ParamKind.Kind)
 	if r == nil {
 		return false
 	}
-	p.paramKind = r
+	p.paramResource = r
 	for _, o := range slices.Backward(c.objects) {
 		if groupKind(o) == r.gvk.GroupKind() {
 			p.params = append(p.params, o)
@@ -34,10 +39,26 @@ func (c *Cluster) findParams(p *boundPolicy) bool {
 	return true
 }
 
+// withParams returns a policy's hook with the way to its params.
+func withParams[P, B runtime.Object, E generic.Evaluator](hook generic.PolicyHook[P, B, E], c *Cluster, p *boundPolicy) generic.PolicyHook[P, B, E] {
+	switch {
+	case p.misconfigured():
+		kind := schema.FromAPIVersionAndKind(p.ParamKind.APIVersion, p.ParamKind.Kind)
+		hook.ConfigurationError = fmt.Errorf("failed to find resource referenced by paramKind: '%v'", kind)
+	case p.paramResource != nil:
+		hook.ParamInformer = paramStore{cluster: c, policy: p}
+		hook.ParamScope = meta.RESTScopeRoot
+		if p.paramResource.Namespaced {
+			hook.ParamScope = meta.RESTScopeNamespace
+		}
+	}
+	return hook
+}
+
 // storedParam presents a param. It returns nil for one that no server would hold.
 func (c *Cluster) storedParam(r *resource, o *object.Object) map[string]any {
 	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: r.gvk.Version}
-	content, _ := c.engine.params.Get(key, func() (map[string]any, problem.List) { return c.storedAs(r, o) })
+	content, _ := c.engine.params.Get(key, func() (map[string]any, problem.List) { return c.storedContent(r, o) })
 	return content
 }
 
@@ -65,7 +86,7 @@ func (s paramStore) Get(name string) (runtime.Object, error) {
 	if found := s.where(func(o *object.Object) bool { return o.Name == name }); len(found) > 0 {
 		return found[0], nil
 	}
-	return nil, apierrors.NewNotFound(s.policy.paramKind.gvr().GroupResource(), name)
+	return nil, apierrors.NewNotFound(s.policy.paramResource.gvr().GroupResource(), name)
 }
 
 func (s paramStore) List(selector labels.Selector) ([]runtime.Object, error) {
@@ -77,10 +98,10 @@ func (s paramStore) List(selector labels.Selector) ([]runtime.Object, error) {
 func (s paramStore) where(wanted func(*object.Object) bool) []runtime.Object {
 	var found []runtime.Object
 	for _, o := range s.policy.params {
-		if s.policy.paramKind.namespaceOf(o) != s.namespace || !wanted(o) {
+		if s.policy.paramResource.namespaceOf(o) != s.namespace || !wanted(o) {
 			continue
 		}
-		if content := s.cluster.storedParam(s.policy.paramKind, o); content != nil {
+		if content := s.cluster.storedParam(s.policy.paramResource, o); content != nil {
 			found = append(found, param{&unstructured.Unstructured{Object: content}})
 		}
 	}

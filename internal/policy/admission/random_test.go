@@ -142,8 +142,11 @@ func comparableJSON(t *testing.T, value any) string {
 func compareObjects(t *testing.T, server *testenv.Server, cluster *admission.Cluster) {
 	seen := observe(t, server)
 	compare := func(t *testing.T, request admission.Request) {
-		current, old, err := cluster.Objects(t.Context(), request)
+		request.AlwaysValidate = true
+		result, err := cluster.Admit(t.Context(), request)
 		require.NoError(t, err)
+		require.Equal(t, admission.Allow, result.Verdict, "%v", result.Problems)
+		current, old := result.Object, result.Old
 		live := seen.last.Load()
 		require.JSONEq(t, comparableJSON(t, live.Object), comparableJSON(t, current), "the object, from\n%s", request.Object.YAML())
 		require.JSONEq(t, comparableJSON(t, live.OldObject), comparableJSON(t, old), "the old object, from\n%s", request.Object.YAML())
@@ -165,7 +168,7 @@ func compareObjects(t *testing.T, server *testenv.Server, cluster *admission.Clu
 			require.NoError(t, server.Apply(t.Context(), o.Content))
 			changed := o.With(object.Set(o.Content, "changed", "metadata", "annotations", "note"))
 			require.NoError(t, server.Apply(t.Context(), changed.Content))
-			compare(t, admission.Request{Object: changed, Old: o})
+			compare(t, admission.Request{Object: changed, Old: o, Apply: admission.ServerSide})
 		})
 	}
 }

@@ -58,6 +58,17 @@ func (u User) Authenticated() User {
 	return u
 }
 
+// Apply is the way in which a client writes an object.
+type Apply int
+
+// The ways.
+const (
+	// Replace sends the whole object, as `kubectl create` and `kubectl replace` do.
+	Replace Apply = iota
+	ServerSide
+	ClientSide
+)
+
 // Request is a call to the API server.
 type Request struct {
 	// Operation follows from the objects when it is empty.
@@ -70,6 +81,10 @@ type Request struct {
 	User        User
 	// AlwaysValidate has the object checked even when no policy's rules cover it.
 	AlwaysValidate bool
+	// KeepGoing has the policies run on an invalid object too, if it can be decoded.
+	KeepGoing bool
+	// Apply says how Object is sent. Unless it is Replace, Old is the manifest that was applied before.
+	Apply Apply
 }
 
 // Subject returns the object that a verdict on the request is about.

@@ -2,11 +2,15 @@ package admission
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,8 +18,8 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/policy/admission/builtin"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
+	"github.com/precast-run/precast/internal/policy/kubernetes"
 )
 
 // resource is one version of a kind, as a cluster knows it.
@@ -23,7 +27,7 @@ type resource struct {
 	catalog.Kind
 	gvk schema.GroupVersionKind
 	// typed is nil for a kind that Kubernetes has no Go type for.
-	typed *builtin.Type
+	typed *kubernetes.Kind
 	// definition is nil for a kind that has no CustomResourceDefinition in the cluster.
 	definition *object.Object
 }
@@ -43,7 +47,7 @@ func (c *Cluster) resource(gvk schema.GroupVersionKind) (*resource, error) {
 		return nil, &UnknownKindError{Group: gvk.Group, Kind: gvk.Kind, Suggestion: c.suggest(gvk)}
 	}
 	r := &resource{Kind: kind, gvk: gvk, definition: c.definitions[gvk.GroupKind()]}
-	if typed, ok := builtin.TypeOf(gvk, c.minor); ok && r.definition == nil {
+	if typed, ok := kubernetes.KindOf(gvk, c.minor); ok && r.definition == nil {
 		r.typed = &typed
 	}
 	return r, nil
@@ -52,6 +56,11 @@ func (c *Cluster) resource(gvk schema.GroupVersionKind) (*resource, error) {
 // Serves reports whether the cluster serves a version of a kind.
 func (c *Cluster) Serves(apiVersion, kind string) bool {
 	return c.served(apiVersion, kind) != nil
+}
+
+// HasDefinition reports whether the cluster holds a CustomResourceDefinition of an object's kind.
+func (c *Cluster) HasDefinition(id object.ID) bool {
+	return c.definitions[schema.GroupKind{Group: id.Group, Kind: id.Kind}] != nil
 }
 
 func (c *Cluster) served(apiVersion, kind string) *resource {
@@ -120,14 +129,19 @@ func (r *resource) digest() object.Digest {
 	return sha256.Sum256(appendCounted(text, r.Versions...))
 }
 
-// presenter turns what a client sends into what a server holds.
-type presenter interface {
-	Present(content map[string]any, keepStatus bool) (map[string]any, problem.List)
+// strategy is what a server does with the objects of one kind. Its methods pass a decoded object between them.
+type strategy interface {
+	Decode(content map[string]any) (runtime.Object, problem.List)
+	Prepare(ctx context.Context, obj runtime.Object)
+	Create(ctx context.Context, obj runtime.Object) problem.List
+	Update(ctx context.Context, obj, old runtime.Object, subresource string) problem.List
+	Content(obj runtime.Object, like map[string]any) map[string]any
 	HasStatus() bool
+	TypeConverter() managedfields.TypeConverter
 }
 
-// presenter returns a builtin.Type or a *custom.Type, or why the cluster cannot take the kind.
-func (c *Cluster) presenter(r *resource) (presenter, problem.List) {
+// strategy returns a kubernetes.Kind or a *custom.Type, or why the cluster cannot take the kind.
+func (c *Cluster) strategy(r *resource) (strategy, problem.List) {
 	if problems := r.unserved(); len(problems) > 0 {
 		return nil, problems
 	}
@@ -135,9 +149,9 @@ func (c *Cluster) presenter(r *resource) (presenter, problem.List) {
 		return *r.typed, nil
 	}
 	if r.definition == nil {
-		return &custom.Type{}, nil
+		return custom.Schemaless(), nil
 	}
-	definition, problems := c.engine.definition(r.definition)
+	definition, problems := c.engine.definition(r.definition, c.minor)
 	if len(problems) > 0 {
 		return nil, brokenDefinition(problems[0].Message)
 	}

@@ -2,10 +2,16 @@ package admission
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
+	"github.com/precast-run/precast/internal/policy/kubernetes"
 )
 
 // Verdict is a server's answer to a request.
@@ -24,6 +30,10 @@ type Result struct {
 	// ID has the namespace that the request went to.
 	ID      object.ID
 	Verdict Verdict
+	// Object and Old are as validating policies see them. Both are nil if the request did not get that far.
+	Object, Old map[string]any
+	// Mutation is nil unless a mutating policy changed the object.
+	Mutation *Mutation
 	// Matched is set when some policy had a say.
 	Matched bool
 	// Denials, Warnings and Audits are the failures under each action, in order of
@@ -37,6 +47,49 @@ type Result struct {
 	InvalidOld bool
 	// Checks are the validations that ran to a result.
 	Checks []Check
+}
+
+// Mutation is the change that mutating policies made to an object.
+type Mutation struct {
+	Policies      []string
+	Before, After map[string]any
+}
+
+func (r *Result) decide() {
+	switch {
+	case r.Problems.Refuses():
+		r.Verdict = Invalid
+	case len(r.Denials) > 0:
+		r.Verdict = Deny
+	default:
+		r.Verdict = Allow
+	}
+}
+
+// Tolerate gives the verdict to the policies if the object only breaks the rules of its kind's fields, and turns
+// those problems into warnings. It is for samples, which are often incomplete. The request needs KeepGoing.
+func (r *Result) Tolerate() {
+	if r.Object == nil {
+		return
+	}
+	tolerated := tolerate(r.Problems)
+	if !tolerated.Refuses() {
+		r.Problems = tolerated
+		r.decide()
+	}
+}
+
+func tolerate(problems problem.List) problem.List {
+	problems = slices.Clone(problems)
+	for i, p := range problems {
+		switch p.Rule {
+		case kubernetes.RuleInvalidSpec, kubernetes.RuleLimitRange, catalog.RuleImmutable:
+			problems[i].Warning = true
+		case kubernetes.RuleInvalidMetadata:
+			problems[i].Warning = !strings.HasPrefix(p.Path, "metadata.")
+		}
+	}
+	return problems
 }
 
 // Findings places the result's problems in the inputs behind the request.
@@ -58,11 +111,20 @@ type Failure struct {
 	Param string `json:"param,omitempty"`
 	// Validation indexes the policy's validations, or is -1 when none is the cause.
 	Validation int `json:"-"`
+	// Mutating is set when the policy is a MutatingAdmissionPolicy.
+	Mutating bool `json:"mutating,omitempty"`
 }
 
 // AsDenial words the failure as a server does when it denies.
 func (f Failure) AsDenial() string {
-	if f.Binding == "" {
+	switch {
+	case f.Mutating && f.Reason == string(metav1.StatusReasonInternalError):
+		return f.Message
+	case f.Mutating && f.Binding == "":
+		return fmt.Sprintf("policy %q denied request: %s", f.Policy, f.Message)
+	case f.Mutating:
+		return fmt.Sprintf("policy '%s' with binding '%s' denied request: %s", f.Policy, f.Binding, f.Message)
+	case f.Binding == "":
 		return fmt.Sprintf("ValidatingAdmissionPolicy '%s' denied request: %s", f.Policy, f.Message)
 	}
 	return fmt.Sprintf("ValidatingAdmissionPolicy '%s' with binding '%s' denied request: %s", f.Policy, f.Binding, f.Message)

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"strings"
@@ -10,41 +11,59 @@ import (
 
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/policy/admission/builtin"
 	"github.com/precast-run/precast/internal/policy/admission/custom"
-	"github.com/precast-run/precast/internal/policy/admission/strict"
+	"github.com/precast-run/precast/internal/policy/kubernetes"
+	"github.com/precast-run/precast/internal/policy/strict"
 )
 
-// presentBody presents a call whose object is of a subresource's own kind.
-func (c *Cluster) presentBody(call *call, parent map[string]any) (current, old map[string]any, problems problem.List) {
-	gvk := gvkOf(call.Object)
-	typed, ok := builtin.TypeOf(gvk, c.minor)
+// sendBody is [write.run] for a call whose object is of a subresource's own kind.
+func (w *write) sendBody(ctx context.Context) bool {
+	call, gvk := w.call, gvkOf(w.call.Object)
+	kind, ok := kubernetes.KindOf(gvk, w.minor)
 	if !ok || gvk.Version != "v1" {
-		return nil, nil, (&resource{gvk: gvk}).unservedBecause("its only version is v1")
+		w.report((&resource{gvk: gvk}).unservedBecause("its only version is v1"))
+		return false
 	}
-	content := maps.Clone(call.Object.Content)
+	withDefaults := func(content map[string]any) map[string]any {
+		obj, problems := kind.Decode(content)
+		if w.report(problems); obj == nil {
+			return nil
+		}
+		return kind.Content(obj, content)
+	}
+	content, parent := maps.Clone(call.Object.Content), w.result.Old
+	w.result.Old = nil
 	switch call.Operation {
 	case Connect:
 		// Options have no metadata: it served to name the parent.
 		delete(content, "metadata")
 	case Update:
-		if old = c.scaleOf(call.resource, parent); old == nil {
-			return nil, nil, noSubresource(call.resource, "scale")
+		scale := w.scaleOf(call.resource, parent)
+		if scale == nil {
+			w.report(noSubresource(call.resource, "scale"))
+			return false
 		}
-		content["metadata"], content["status"] = old["metadata"], old["status"]
-		old, _ = typed.Present(old, true)
+		content["metadata"] = scale["metadata"]
+		content["status"] = scale["status"]
+		w.result.Old = withDefaults(scale)
 	default:
 		content = object.Set(object.Set(content, call.target.Name, "metadata", "name"), call.target.Namespace, "metadata", "namespace")
 	}
-	current, problems = typed.Present(content, true)
-	return current, old, problems
+	if content = withDefaults(content); content == nil {
+		return false
+	}
+	mutated := w.mutate(ctx, asObject(content), asObject(w.result.Old))
+	if mutated != nil {
+		w.result.Object = w.contentOf(mutated)
+	}
+	return mutated != nil
 }
 
 // scaleOf returns the Scale of a stored object, or nil if its kind has none.
 func (c *Cluster) scaleOf(r *resource, parent map[string]any) map[string]any {
 	at := func(path string) any { return object.Get(parent, strings.Split(strings.TrimPrefix(path, "."), ".")...) }
 	wanted, running, selector := at("spec.replicas"), at("status.replicas"), any(nil)
-	p, _ := c.presenter(r)
+	p, _ := c.strategy(r)
 	if t, isCustom := p.(*custom.Type); isCustom && t.Scale != nil {
 		wanted, running = at(t.Scale.SpecReplicasPath), at(t.Scale.StatusReplicasPath)
 		if t.Scale.LabelSelectorPath != nil {

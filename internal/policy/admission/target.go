@@ -35,8 +35,6 @@ type call struct {
 	resource *resource
 	// hasBody is set when Object is of a subresource's own kind.
 	hasBody bool
-	// invalidOld is set once the old object is found to be invalid.
-	invalidOld bool
 }
 
 // Target returns where a request goes, or the error that Admit would return.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/policy/admission/builtin"
 )
 
 // autoscalerKind is the one built-in kind of which a server serves two versions by default.
@@ -21,7 +20,7 @@ type versions struct {
 	call *call
 }
 
-func (c *call) objectInterfaces() k8sadmission.ObjectInterfaces {
+func (c *call) objectInterfaces() *k8sadmission.RuntimeObjectInterfaces {
 	v := versions{call: c}
 	return &k8sadmission.RuntimeObjectInterfaces{ObjectCreater: v, ObjectConvertor: v, EquivalentResourceMapper: v}
 }
@@ -51,16 +50,17 @@ func (versions) New(gvk schema.GroupVersionKind) (runtime.Object, error) {
 	return u, nil
 }
 
-func (versions) Convert(in, out, _ any) error {
-	target := out.(*unstructured.Unstructured)
-	target.Object = convert(in.(*unstructured.Unstructured).Object, target.GroupVersionKind())
-	return nil
-}
-
-// convert changes only the apiVersion of a custom resource, as a server does without a webhook.
-func convert(content map[string]any, to schema.GroupVersionKind) map[string]any {
-	if to.Group == "autoscaling" {
-		return builtin.ConvertAutoscaler(content)
+// Convert changes only the apiVersion of a custom resource, as a server does without a webhook.
+func (v versions) Convert(in, out, _ any) error {
+	content, target := in.(*unstructured.Unstructured).Object, out.(*unstructured.Unstructured)
+	if from := v.call.resource.typed; from != nil && !v.call.hasBody {
+		obj, problems := from.Decode(content)
+		if obj == nil {
+			return &problems[0]
+		}
+		target.Object = from.In(target.GroupVersionKind().Version).Content(obj, content)
+		return nil
 	}
-	return object.Set(content, to.GroupVersion().String(), "apiVersion")
+	target.Object = object.Set(content, target.GetAPIVersion(), "apiVersion")
+	return nil
 }

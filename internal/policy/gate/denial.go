@@ -18,9 +18,11 @@ const (
 )
 
 // denial words a policy's refusal to create, update or delete an object.
-func (s *server) denial(o, old *object.Object, failure admission.Failure) note {
+func (s *server) denial(o, old *object.Object, failure objection) note {
 	subject, action, resolution := cmp.Or(o, old), "it", "Change the input so that the object meets the policy."
 	switch {
+	case failure.to.kind != "":
+		action = failure.to.String()
 	case o == nil:
 		action, resolution = "its deletion", "Put the object back, or first make the change that the policy asks for in a commit of its own."
 	case old != nil && old.Digest() != o.Digest():
@@ -31,20 +33,24 @@ func (s *server) denial(o, old *object.Object, failure admission.Failure) note {
 	return n
 }
 
-func (s *server) warning(o *object.Object, failure admission.Failure) note {
-	n := s.policyNote(o, finding.Warning, ruleWarned, "warns", failure)
+func (s *server) warning(o *object.Object, failure objection) note {
+	verb := "warns"
+	if failure.to.kind != "" {
+		verb += " of " + failure.to.String()
+	}
+	n := s.policyNote(o, finding.Warning, ruleWarned, verb, failure)
 	n.Resolution = "Change the input so that the object meets the policy."
 	return n
 }
 
-func (s *server) policyNote(o *object.Object, severity finding.Severity, rule, verb string, failure admission.Failure) note {
+func (s *server) policyNote(o *object.Object, severity finding.Severity, rule, verb string, failure objection) note {
 	message := fmt.Sprintf("the policy %s %s: %s", failure.Policy, verb, failure.Message)
 	if failure.Binding != "" && failure.Binding != failure.Policy {
 		message = fmt.Sprintf("the policy %s, bound by %s, %s: %s", failure.Policy, failure.Binding, verb, failure.Message)
 	}
-	n := noteOn(o, severity, rule, s.fieldJudged(failure), message, "")
+	n := noteOn(o, severity, rule, failure.to.path(s.fieldJudged(failure.Failure)), message, "")
 	n.policy, n.live = failure.Policy, true
-	if at := s.cluster.Locate(failure); at.File != "" {
+	if at := s.cluster.Locate(failure.Failure); at.File != "" {
 		n.Related = []finding.Related{{Location: at, Note: "the policy is here"}}
 	}
 	return n

@@ -5,6 +5,7 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/policy/admission"
 )
 
 // addExisting adds the objects in a policy file to what every cluster has.
@@ -33,7 +34,7 @@ func (g *Gate) misspeltPolicy(o *object.Object) finding.List {
 	if _, known := g.catalog.Lookup(o.Group, o.Kind); known {
 		return nil
 	}
-	meant, ok := finding.Closest(o.Kind, []string{"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"})
+	meant, ok := admission.MeantPolicyKind(o.Kind)
 	if !ok {
 		return nil
 	}

@@ -46,6 +46,12 @@ type Config struct {
 	// External objects exist in the clusters. Group is ignored, and an empty Namespace matches any.
 	External []object.ID
 	Waivers  []Waiver
+	// Tool applies the output. It is empty if the project names none.
+	Tool generators.DeliveryTool
+	// PlatformKnown holds the clusters whose platform was given or discovered, and is no default.
+	PlatformKnown map[string]bool
+	// IsFragment is set for files that have no project, and so no way to say which Namespaces and classes a cluster has.
+	IsFragment bool
 }
 
 // Gate checks clusters against a project's policies. It is safe for concurrent use.
@@ -53,6 +59,12 @@ type Gate struct {
 	user    admission.User
 	catalog *catalog.Catalog
 	engine  *admission.Engine
+
+	tool          generators.DeliveryTool
+	external      []object.ID
+	platformKnown map[string]bool
+	isFragment    bool
+
 	// existing are the objects among the policies, which every cluster has and nothing deploys.
 	existing   []*object.Object
 	guardrails *guardrail.Checker
@@ -60,8 +72,8 @@ type Gate struct {
 	rego    *rego.Policy
 	waivers []*trackedWaiver
 
-	admitted  memo.Cache[requestKey, admitted]
-	secured   memo.Cache[securityKey, problem.List]
+	answers   memo.Cache[requestKey, *answer]
+	openShift memo.Cache[object.Digest, problem.List]
 	evaluated memo.Cache[object.Digest, evaluated]
 	values    memo.Cache[object.Digest, rego.Value]
 }
@@ -70,13 +82,17 @@ type Gate struct {
 // which lacks the policies that have them, so that a run reports all it can.
 func New(config Config) (*Gate, finding.List) {
 	g := &Gate{
-		user:      admission.User{Name: config.User, Groups: config.Groups},
-		catalog:   cmp.Or(config.Catalog, catalog.Builtin()),
-		engine:    admission.NewEngine(),
-		admitted:  memo.New[requestKey, admitted](cacheSize),
-		secured:   memo.New[securityKey, problem.List](cacheSize),
-		evaluated: memo.New[object.Digest, evaluated](cacheSize),
-		values:    memo.New[object.Digest, rego.Value](cacheSize / 8),
+		user:          admission.User{Name: config.User, Groups: config.Groups},
+		catalog:       cmp.Or(config.Catalog, catalog.Builtin()),
+		engine:        admission.NewEngine(),
+		tool:          config.Tool,
+		external:      config.External,
+		platformKnown: config.PlatformKnown,
+		isFragment:    config.IsFragment,
+		answers:       memo.New[requestKey, *answer](cacheSize),
+		openShift:     memo.New[object.Digest, problem.List](cacheSize),
+		evaluated:     memo.New[object.Digest, evaluated](cacheSize),
+		values:        memo.New[object.Digest, rego.Value](cacheSize / 8),
 	}
 	for _, waiver := range config.Waivers {
 		g.waivers = append(g.waivers, &trackedWaiver{Waiver: waiver})

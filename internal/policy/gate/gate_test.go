@@ -116,7 +116,7 @@ func TestCheck(t *testing.T) {
 		"pod security warning":    {vap: fmt.Sprintf(namespace, "warn"), now: deployment, want: []string{"in.yaml:9 warning kubernetes/pod-security"}},
 		"unknown kind":            {now: widgets, want: []string{"in.yaml:2 warning policy/unknown-kind"}},
 		"declared kind":           {now: widgets, config: Config{Catalog: catalog.Builtin().With(catalog.Kind{Group: "example.com", Kind: "Widget", Plural: "widgets"})}},
-		"kind that is rendered":   {now: "---\n{apiVersion: operator.open-cluster-management.io/v1, kind: Klusterlet, metadata: {name: a}}"},
+		"assumed kind":            {now: "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: a}}", config: Config{Catalog: catalog.Builtin().With(catalog.Ecosystem()...)}},
 		"encrypted Secret":        {now: "---\n{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: ai}, data: {a: 'ENC[x]'}, sops: {mac: x}}"},
 		"guardrail":               {now: floating, want: []string{"in.yaml:11 warning guardrail/floating-tag"}},
 		"rego": {

@@ -127,7 +127,7 @@ func TestLeavingTheOperator(t *testing.T) {
 
 	writeFiles(t, dir, map[string]string{"apps/llsd.yaml": kubectl("-n ai get llamastackdistribution chat -o yaml --show-managed-fields")})
 	render(t, pipeline.Options{Dir: dir})
-	startGarbageCollector(t, kubeconfig)
+	server.StartControllers(t, "garbagecollector")
 	kubectl("-n ai delete llamastackdistribution chat --cascade=orphan --timeout=3m")
 	require.Empty(t, kubectl("-n ai get pvc chat-pvc -o jsonpath={.metadata.ownerReferences}"))
 	kubectl("-n ai delete deployment chat")
@@ -135,14 +135,4 @@ func TestLeavingTheOperator(t *testing.T) {
 
 	assert.Equal(t, claim, kubectl("-n ai get pvc chat-pvc -o jsonpath={.metadata.uid}{.metadata.deletionTimestamp}"))
 	assert.Equal(t, "chat-pvc", kubectl("-n ai get deployment chat -o jsonpath={..claimName}"))
-}
-
-// startGarbageCollector runs the controller that deletes or orphans what a deleted object owned.
-func startGarbageCollector(t *testing.T, kubeconfig string) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "kube-controller-manager"),
-		"--kubeconfig", kubeconfig, "--controllers=garbagecollector", "--leader-elect=false", "--secure-port=0")
-	require.NoError(t, cmd.Start())
-	// The test's context kills it, so its exit status says nothing.
-	t.Cleanup(func() { _ = cmd.Wait() })
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -59,14 +60,14 @@ func Start(t testing.TB, options ...func(*envtest.Environment)) *Server {
 }
 
 // Apply sends an object by server-side apply with strict field validation.
-func (s *Server) Apply(ctx context.Context, content map[string]any) error {
+func (s *Server) Apply(ctx context.Context, content map[string]any, options ...client.PatchOption) error {
 	u := (&unstructured.Unstructured{Object: content}).DeepCopy()
 	data, err := u.MarshalJSON()
 	if err != nil {
 		return err
 	}
 	return s.Client.Patch(ctx, u, client.RawPatch(types.ApplyPatchType, data),
-		client.FieldOwner("precast-test"), client.ForceOwnership, client.FieldValidation("Strict"))
+		append(options, client.FieldOwner("precast-test"), client.ForceOwnership, client.FieldValidation("Strict"))...)
 }
 
 // Kubeconfig writes the administrator's kubeconfig to a file and returns its path.
@@ -83,4 +84,19 @@ func Program(t testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	require.NoError(t, err, "this test needs %s: run `make test`, which installs it", name)
 	return path
+}
+
+// StartControllers runs some of kube-controller-manager's controllers against the server, until the test ends.
+func (s *Server) StartControllers(t testing.TB, names ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), Program(t, "kube-controller-manager"), "--kubeconfig", s.Kubeconfig(t),
+		"--controllers="+strings.Join(names, ","), "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=500")
+	require.NoError(t, cmd.Start())
+	// The test's context kills it, so its exit status says nothing.
+	t.Cleanup(func() { _ = cmd.Wait() })
+}
+
+// WithDefaultPlugins turns the ServiceAccount plugin back on, which clusters have and envtest turns off.
+func WithDefaultPlugins(env *envtest.Environment) {
+	env.ControlPlane.GetAPIServer().Configure().Disable("disable-admission-plugins")
 }

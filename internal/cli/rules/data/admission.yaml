@@ -18,8 +18,6 @@ policy/unstorable: >-
   An API server would refuse to store the admission policy or its binding, so it would protect nothing.
 policy/cel: >-
   A CEL expression of an admission policy does not compile on the cluster's version of Kubernetes.
-policy/mutating: >-
-  precast does not run MutatingAdmissionPolicies, so a cluster that has one may show other objects to its validating policies.
 policy/unknown-param-kind: >-
   The cluster does not serve a policy's paramKind. Unless its failurePolicy is Ignore, the policy denies every request that it matches.
 policy/missing-policy: >-

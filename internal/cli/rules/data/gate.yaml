@@ -1,5 +1,5 @@
 kubernetes/invalid-spec: >-
-  Fields of a built-in object contradict one another, such as a mount with no volume or a request above its limit.
+  Kubernetes' own validation, or server-side apply, refuses a field of a built-in object or of the pods that it leads to.
 kubernetes/immutable-field: >-
   A field differs from the previous state, and the API server lets it change only through a delete and a create.
 kubernetes/pod-security: >-
@@ -18,3 +18,23 @@ policy/waived: >-
   A waiver lets through something that the cluster would refuse. The waiver has no effect on the cluster.
 policy/unused-waiver: >-
   A waiver matches no finding, so it is misspelt or no longer needed.
+policy/not-run: >-
+  A policy belongs to another engine, such as Kyverno or Gatekeeper, or is a webhook. precast does not evaluate it.
+policy/mutation-order: >-
+  Several mutating policies apply to an object, and another order gives another result. A server picks its order at random.
+kubernetes/unserved-kind: >-
+  An object is of a kind that only OpenShift serves, and its cluster is not OpenShift. This is a warning if the cluster names no platform.
+kubernetes/limit-range: >-
+  A pod or a claim asks for more or less than a LimitRange of its namespace allows. A server stores the workload, and refuses its pods.
+kubernetes/quota: >-
+  With every workload at full scale, a namespace needs more than its ResourceQuota allows, or a pod omits a resource that the quota counts.
+kubernetes/missing-dependency: >-
+  An object needs a Namespace, a PriorityClass or a RuntimeClass that the project neither renders nor lists in spec.external.objects.
+kubernetes/warning: >-
+  A server accepts the object, and sends its client this warning.
+kubernetes/deprecated-api: >-
+  The cluster's version of Kubernetes still serves the object's API, and marks it as deprecated.
+kubernetes/optional-api: >-
+  The object's API is alpha or beta, so a cluster serves it only if it has been turned on.
+kubernetes/dropped-field: >-
+  A server of the cluster's version drops the field, because its feature gate is off or because other fields leave it without effect.

@@ -5,21 +5,14 @@ package custom
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/policy/admission/strict"
-)
-
-const (
-	ruleDefinition       = "kubernetes/invalid-crd"
-	definitionResolution = "Correct the CustomResourceDefinition: a server would refuse to store it."
+	"github.com/precast-run/precast/internal/policy/kubernetes"
 )
 
 // Definition is a CustomResourceDefinition that a server would store.
@@ -29,26 +22,18 @@ type Definition struct {
 	versions          map[string]func() (*Type, error)
 }
 
-// Compile returns the definition in content, or the reasons to refuse it.
-func Compile(content map[string]any) (*Definition, problem.List) {
-	var external apiextensionsv1.CustomResourceDefinition
-	if problems := strict.Decode(content, &external); len(problems) > 0 {
+// Compile returns the definition in content as Kubernetes 1.minor serves it, or the reasons to refuse it.
+func Compile(content map[string]any, minor int) (*Definition, problem.List) {
+	kind, _ := kubernetes.KindOf(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), minor)
+	obj, problems := kind.Decode(content)
+	if obj == nil {
 		return nil, problems
 	}
-	external.Status = apiextensionsv1.CustomResourceDefinitionStatus{}
-	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&external)
-	crd := &apiextensions.CustomResourceDefinition{}
-	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, crd, nil); err != nil {
-		return nil, problem.List{{Rule: ruleDefinition, Path: "spec", Message: err.Error(), Resolution: definitionResolution}}
-	}
+	crd := obj.(*apiextensions.CustomResourceDefinition)
 	crd.Namespace = ""
-	if errs := validation.ValidateCustomResourceDefinition(context.Background(), crd); len(errs) > 0 {
-		for _, err := range errs {
-			err.Field = writtenPath(err.Field)
-		}
-		return nil, problem.FromFieldErrors(ruleDefinition, definitionResolution, errs)
+	if problems := kind.Create(context.Background(), crd); len(problems) > 0 {
+		return nil, problems
 	}
-
 	d := &Definition{
 		ConvertsByWebhook: crd.Spec.Conversion.Strategy == apiextensions.WebhookConverter,
 		versions:          map[string]func() (*Type, error){},
@@ -67,12 +52,4 @@ func (d *Definition) Type(version string) (*Type, error) {
 		return nil, fmt.Errorf("the CustomResourceDefinition has no version %q", version)
 	}
 	return compile()
-}
-
-// writtenPath undoes the server's move of a schema that all versions share to the top of the spec.
-func writtenPath(path string) string {
-	if rest, ok := strings.CutPrefix(path, "spec.validation."); ok {
-		return "spec.versions[0].schema." + rest
-	}
-	return path
 }

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/precast-run/precast/internal/core/problem"
-	"github.com/precast-run/precast/internal/policy/admission/strict"
+	"github.com/precast-run/precast/internal/policy/strict"
 )
 
 // coerceMetadata puts the metadata through its Go type, as a server does whatever the schema says.
@@ -23,7 +23,6 @@ func coerceMetadata(content map[string]any) problem.List {
 	}
 	meta, found, err := objectmeta.GetObjectMeta(content, false)
 	if err == nil && found {
-		meta.Generation = max(meta.Generation, 1)
 		err = objectmeta.SetObjectMeta(content, meta)
 	}
 	if err != nil {

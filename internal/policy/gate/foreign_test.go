@@ -1,0 +1,60 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/catalog"
+)
+
+func TestPoliciesOfOtherEngines(t *testing.T) {
+	const notRun = "other.yaml:2 warning policy/not-run"
+	for header, want := range map[string][]string{
+		"apiVersion: kyverno.io/v1, kind: ClusterPolicy":                                    {notRun},
+		"apiVersion: constraints.gatekeeper.sh/v1beta1, kind: K8sRequiredLabels":            {notRun},
+		"apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration": {notRun},
+		"apiVersion: example.com/v1, kind: ImagePolicy":                                     {notRun},
+		"apiVersion: kyverno.io/v2, kind: PolicyException":                                  nil,
+		"apiVersion: networking.k8s.io/v1, kind: NetworkPolicy":                             nil,
+	} {
+		g, findings := newGate(t, Config{}, map[string]string{"other.yaml": "---\n{" + header + ", metadata: {name: a}}"})
+		findings = append(findings, g.Check(t.Context(), generators.Cluster{}, nil, nil)...)
+		assert.Equal(t, want, brief(findings), header)
+	}
+}
+
+func TestRenderedPolicyOfAnotherEngineCanBeWaived(t *testing.T) {
+	rendered := objectsOf(t, "in.yaml", "---\n{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: a}}")
+	config := Config{Catalog: catalog.Builtin().With(catalog.Kind{Group: "kyverno.io", Kind: "ClusterPolicy", Plural: "clusterpolicies"})}
+	g, _ := newGate(t, config, nil)
+	assert.Equal(t, []string{"in.yaml:2 warning policy/not-run"}, brief(g.Check(t.Context(), generators.Cluster{}, rendered, nil)))
+
+	config.Waivers = []Waiver{{Rule: "policy/not-run", Object: "ClusterPolicy/a"}}
+	g, _ = newGate(t, config, nil)
+	assert.Empty(t, g.Check(t.Context(), generators.Cluster{}, rendered, nil))
+}
+
+func TestOpenShiftKinds(t *testing.T) {
+	const stream = "apiVersion: image.openshift.io/v1\nkind: ImageStream\nmetadata: {name: a, namespace: ai}\n"
+	assumed := catalog.Builtin().With(catalog.Ecosystem()...)
+	declared := assumed.With(catalog.Kind{Group: "image.openshift.io", Kind: "ImageStream", Plural: "imagestreams", Namespaced: true})
+	for name, c := range map[string]struct {
+		platform generators.Platform
+		known    bool
+		catalog  *catalog.Catalog
+		spec     string
+		want     []string
+	}{
+		"OpenShift":            {platform: generators.OpenShift, known: true, catalog: assumed},
+		"unknown field":        {platform: generators.OpenShift, known: true, catalog: assumed, spec: "spec: {tag: []}", want: []string{"in.yaml:4 error kubernetes/unknown-field"}},
+		"plain Kubernetes":     {platform: generators.Kubernetes, known: true, catalog: assumed, want: []string{"in.yaml:2 error kubernetes/unserved-kind"}},
+		"platform not given":   {platform: generators.Kubernetes, catalog: assumed, want: []string{"in.yaml:2 warning kubernetes/unserved-kind"}},
+		"declared as external": {platform: generators.Kubernetes, known: true, catalog: declared},
+	} {
+		g, _ := newGate(t, Config{Catalog: c.catalog, PlatformKnown: map[string]bool{"a": c.known}}, nil)
+		findings := g.Check(t.Context(), generators.Cluster{Name: "a", Platform: c.platform}, objectsOf(t, "in.yaml", stream+c.spec), nil)
+		assert.Equal(t, c.want, brief(findings), name)
+	}
+}

@@ -1,0 +1,119 @@
+package kubernetes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/schema"
+
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
+)
+
+// Repeats returns the list items that server-side apply refuses because an earlier one has the same key.
+// The field manager finds them too, but cannot say which item it is.
+func (k Kind) Repeats(content map[string]any) problem.List {
+	if !k.HasSchema() || !MayRepeat(content) {
+		return nil
+	}
+	typed, err := schemas().ObjectToTyped(k.newVersioned())
+	if err != nil {
+		return nil // The kind has no schema.
+	}
+	return repeats(typed.Schema(), typed.TypeRef(), content, "")
+}
+
+// listKeys are part of the key of each list in which Kubernetes' validation lets an item repeat.
+var listKeys = []string{"name", "containerPort", "ip", "uid"}
+
+// MayRepeat is false if Repeats is sure to find nothing. It spares most renders the loading of the schemas.
+func MayRepeat(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, child := range v {
+			if MayRepeat(child) {
+				return true
+			}
+		}
+	case []any:
+		seen := map[[2]any]bool{}
+		isRepeat := func(key string, value any) bool {
+			repeated := value != nil && seen[[2]any{key, value}]
+			seen[[2]any{key, value}] = true
+			return repeated
+		}
+		for _, item := range v {
+			text, isText := item.(string)
+			sharesKey := slices.ContainsFunc(listKeys, func(key string) bool { return isRepeat(key, scalar(object.Get(item, key))) })
+			if item == nil || sharesKey || isText && isRepeat("", text) || MayRepeat(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// scalar returns nil for a map or a list.
+func scalar(value any) any {
+	switch value.(type) {
+	case map[string]any, []any:
+		return nil
+	}
+	return value
+}
+
+func repeats(types *schema.Schema, ref schema.TypeRef, value any, path string) (problems problem.List) {
+	atom, _ := types.Resolve(ref)
+	if entries, ok := value.(map[string]any); ok && atom.Map != nil {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			childType := atom.Map.ElementType
+			if field, declared := atom.Map.FindField(key); declared {
+				childType = field.Type
+			}
+			problems = append(problems, repeats(types, childType, entries[key], fieldpath.Child(path, key))...)
+		}
+	}
+	if items, ok := value.([]any); ok && atom.List != nil {
+		if atom.List.ElementRelationship == schema.Associative {
+			problems = repeatsIn(types, atom.List, items, path)
+		}
+		for i, item := range items {
+			problems = append(problems, repeats(types, atom.List.ElementType, item, fieldpath.Index(path, i))...)
+		}
+	}
+	return problems
+}
+
+func repeatsIn(types *schema.Schema, list *schema.List, items []any, path string) (problems problem.List) {
+	element, _ := types.Resolve(list.ElementType)
+	seen := map[string]bool{}
+	for i, item := range items {
+		at := fieldpath.Index(path, i)
+		if item == nil {
+			problems = append(problems, problem.Problem{
+				Rule: RuleInvalidSpec, Path: at, Message: at + " is empty, which server-side apply refuses", Resolution: "Remove the item.",
+			})
+			continue
+		}
+		key := []any{item}
+		if len(list.Keys) > 0 {
+			key = nil
+			at = fieldpath.Child(at, list.Keys[0])
+		}
+		for _, name := range list.Keys {
+			field, _ := element.Map.FindField(name)
+			key = append(key, cmp.Or(scalar(object.Get(item, name)), field.Default))
+		}
+		if seen[fmt.Sprintf("%#v", key)] {
+			problems = append(problems, problem.Problem{
+				Rule: RuleInvalidSpec, Path: at, Message: fmt.Sprintf("%s repeats %s, which server-side apply refuses", at, problem.Show(key[0])),
+				Resolution: "Remove or change one of the two.",
+			})
+		}
+		seen[fmt.Sprintf("%#v", key)] = true
+	}
+	return problems
+}
