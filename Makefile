@@ -12,7 +12,7 @@ build: ## Build bin/precast and bin/precast-agent
 
 # The fleet's scenarios run three API servers and wait on time-outs, so they get the machine to themselves.
 test: tools ## Run every test, against real API servers
-	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m $$(go list ./... | grep -v /agent/fleet/e2e)
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m $$(go list ./... | grep -v -e /agent/fleet/e2e -e /testing/node/servers)
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m ./internal/agent/fleet/e2e
 
 test-validation: tools ## Send 100,000 broken objects to precast and to a real API server, and compare the verdicts

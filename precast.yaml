@@ -9,7 +9,7 @@ spec:
   distributions:
     starter: docker.io/llamastack/distribution-starter:0.7.1
   agent:
-    image: registry.example.com/precast-agent:0.1.0
+    image: registry.example.com/precast-agent:0.2.0
   external:
     kinds:
     - {group: external-secrets.io, kind: ExternalSecret, plural: externalsecrets, scope: Namespaced}
@@ -57,6 +57,10 @@ spec:
               spec:
                 imagePullSecrets:
                 - name: registry-credentials
+    # A Route needs a host, and us-1's domain is not known until run time.
+    - clusters: {names: [us-1]}
+      target: {kind: LlamaStackDistribution, name: chat}
+      patch: {spec: {network: {exposeRoute: false}}}
     - clusters: {names: [staging]}
       target: {kind: LlamaStackDistribution, name: chat}
       patch:

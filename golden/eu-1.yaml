@@ -123,7 +123,7 @@ data:
         provider_type: remote::vllm
         config:
           api_token: ${env.VLLM_API_TOKEN_1:=fake}
-          base_url: https://maas.apps.eu-1.example.com/llm/granite-3-3-8b-instruct/v1
+          base_url: https://maas.apps.eu-1.example.com/v1
           max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
           network:
             tls:
@@ -144,11 +144,11 @@ data:
         conversations: {backend: sql, table_name: conversations}
     registered_resources:
       models:
-      - model_id: granite-3-3-8b-instruct
+      - model_id: publishers/llm/models/granite-3-3-8b-instruct
         provider_id: ${env.MAAS_URL:+maas-vllm-inference-1}
         model_type: llm
         metadata:
-          display_name: granite-3-3-8b-instruct
+          display_name: publishers/llm/models/granite-3-3-8b-instruct
 kind: ConfigMap
 metadata:
   labels:
@@ -403,6 +403,13 @@ data:
                 result["error"],
                 result.get("resolution", "Correct the provider or add the package that it lacks, and rebuild its image."),
             )
+        if result["ignored"]:
+            return Report(
+                f"WARNING: Provider '{provider.id}' ignores part of its config",
+                [provider],
+                f"its config class has no field {result['ignored']}",
+                "Correct the provider's config under externalProviders.",
+            )
         if (result["type"], result["api"]) == (provider.type, provider.api):
             return None
         return Report(
@@ -512,6 +519,14 @@ data:
           "keyword-guard==0.1.0"
         ]
       },
+      "providerConfigs": {
+        "keyword-guard": {
+          "words": [
+            "confidential",
+            "internal only"
+          ]
+        }
+      },
       "providers": [
         {
           "api": "safety",
@@ -533,13 +548,20 @@ data:
 
     from __future__ import annotations
 
+    import contextlib
+    import dataclasses
+    import difflib
     import importlib
     import json
     import os
+    import re
     import sys
     import traceback
     from pathlib import Path
     from typing import Any
+
+    TEMPLATE = re.compile(r"\$\{env\.([A-Z0-9_]+)(?::([=+])([^}]*))?\}")
+    MEND_CONFIG = "Correct the provider's config under externalProviders."
 
 
     class SpecError(Exception):
@@ -563,7 +585,61 @@ data:
         return str(getattr(api, "value", api))
 
 
-    def load(provider: dict[str, str], absent_apis: list[str]) -> dict[str, str]:
+    def substitute(template: re.Match[str]) -> str:
+        name, operator, operand = template.groups()
+        value = os.environ.get(name, "")
+        if operator is None and not value:
+            raise SpecError(f"its config needs the variable {name}, which is not set", "Set it, or give a default.")
+        return os.path.expanduser((operand if value else "") if operator == "+" else value or operand or "")
+
+
+    def expand(value: Any) -> Any:
+        """Replaces templates as the server does, which also reads what they give as a number, a boolean or None."""
+        if isinstance(value, dict):
+            return {key: expand(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [expand(item) for item in value]
+        if not isinstance(value, str) or not TEMPLATE.search(value):
+            return value
+        text = TEMPLATE.sub(substitute, value)
+        for number in (int, float):
+            with contextlib.suppress(ValueError):
+                return number(text)
+        return {"": None, "true": True, "false": False}.get(text.lower(), text)
+
+
+    def unknown_keys(config_class: Any, config: dict[str, Any]) -> str:
+        """Names the keys that the class has no field for, each with the field that it may mean."""
+        fields = getattr(config_class, "model_fields", None)
+        if fields is not None:
+            known = [*fields, *(field.alias for field in fields.values() if field.alias)]
+        elif dataclasses.is_dataclass(config_class):
+            known = [field.name for field in dataclasses.fields(config_class)]
+        else:
+            return ""
+        return ", ".join(
+            repr(key) + "".join(f" (did you mean {close!r}?)" for close in difflib.get_close_matches(key, known, 1))
+            for key in config
+            if key not in known
+        )
+
+
+    def build_config(config_class: Any, config: dict[str, Any]) -> str:
+        """Builds the config as the server will, and returns the keys that are silently dropped."""
+        config, unknown = expand(config), unknown_keys(config_class, config)
+        try:
+            built = config_class(**config)
+        except (TypeError, ValueError) as error:
+            # Pydantic's own text would show the values, which may come from Secrets.
+            details = getattr(error, "errors", list)()
+            reasons = [f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}" for detail in details] or [str(error)]
+            if unknown:
+                reasons.append(f"it has no field {unknown}")
+            raise SpecError("\n".join([f"{config_class.__name__} refuses its config", *reasons]), MEND_CONFIG) from error
+        return "" if getattr(built, "model_extra", None) is not None else unknown
+
+
+    def load(provider: dict[str, str], config: dict[str, Any], absent_apis: list[str]) -> dict[str, str]:
         spec = importlib.import_module(provider["module"] + ".provider").get_provider_spec()
         if isinstance(spec, list):
             spec = choose(spec, provider["type"], provider["api"])
@@ -586,14 +662,14 @@ data:
                 "Define the function that the server calls to make the provider, and rebuild the image.",
             )
         config_module, _, config_class = spec.config_class.rpartition(".")
-        getattr(importlib.import_module(config_module), config_class)
+        ignored = build_config(getattr(importlib.import_module(config_module), config_class), config)
 
         if absent := [api for api in map(api_name, getattr(spec, "api_dependencies", [])) if api in absent_apis]:
             raise SpecError(
                 f"it depends on {', '.join(absent)}, for which the server's config has no provider",
                 "Add a provider for each, under externalProviders or in the config.",
             )
-        return {"type": str(spec.provider_type), "api": api_name(spec.api)}
+        return {"type": str(spec.provider_type), "api": api_name(spec.api), "ignored": ignored}
 
 
     def main() -> None:
@@ -603,7 +679,7 @@ data:
         with Path(sys.argv[2]).open("w") as results:
             for provider in plan["providers"]:
                 try:
-                    result = load(provider, plan["absentAPIs"])
+                    result = load(provider, plan["providerConfigs"][provider["id"]] or {}, plan["absentAPIs"])
                 except SpecError as error:
                     result = {"error": error.args[0], "resolution": error.args[1]}
                 except (Exception, SystemExit) as error:  # noqa: BLE001 - a provider may raise anything
@@ -702,10 +778,15 @@ spec:
     matchLabels:
       app: llama-stack
       app.kubernetes.io/instance: chat
+  strategy:
+    rollingUpdate:
+      maxSurge: 25%
+      maxUnavailable: 25%
+    type: RollingUpdate
   template:
     metadata:
       annotations:
-        configmap.hash/merged-config: e722e0ea27453b83e8965572e9228ff7daeb9cafa87256613f7a270e3410eeaa
+        configmap.hash/merged-config: c700a78015a16acf22a05e95d7cd9007281a8dfb50655bf4090c3e32039d4d63
       labels:
         app: llama-stack
         app.kubernetes.io/instance: chat
@@ -740,24 +821,21 @@ spec:
             [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
           fi
           export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
-
-          if [ "$LLS_WORKERS" = 1 ]; then
-            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
-              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
-            done
-          fi
-
           installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
           package=llama_stack
           if installed ogx >/dev/null; then package=ogx; fi
+          for entrypoint in "$PRECAST_ENTRYPOINT" /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+            if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+          done
+          # No entrypoint takes a config, so run what it would run.
           case $package-$(installed $package). in
           llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
             exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
-          llama_stack-0.2.*)
-            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*) exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-*) set -- llama stack run "$config" "$@" ;;
+          ogx-0.* | ogx-1.[01].*) set -- ogx stack run "$config" "$@" ;;
+          *) set -- ogx stack run --insecure "$config" "$@" ;;
           esac
-          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
-            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
           if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
             set -- opentelemetry-instrument "$@"
           fi
@@ -792,6 +870,10 @@ spec:
         - name: VLLM_URL
           value: http://vllm.ai.svc:8000/v1
         image: mirror.eu-1.example.com/docker/llamastack/distribution-starter:0.7.1
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321
@@ -875,11 +957,16 @@ spec:
     matchLabels:
       app: llama-stack
       app.kubernetes.io/instance: guard
+  strategy:
+    rollingUpdate:
+      maxSurge: 25%
+      maxUnavailable: 25%
+    type: RollingUpdate
   template:
     metadata:
       annotations:
         configmap.hash/merged-config: 72997f010e7b26e422792bf79aa00abea572f03bfc4923bde9a478ff0ae4bcab
-        configmap.hash/provider-installer: 9b40dd5f31bbc0af97916632bb8bcd3292c235692de21f68bf6bcd541eb158eb
+        configmap.hash/provider-installer: 946fad55866f8c678f4c5ea7fe72a13c7dc8df3221ad8cfe5cdb5561297b2ea3
       labels:
         app: llama-stack
         app.kubernetes.io/instance: guard
@@ -904,24 +991,21 @@ spec:
             [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
           fi
           export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
-
-          if [ "$LLS_WORKERS" = 1 ]; then
-            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
-              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
-            done
-          fi
-
           installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
           package=llama_stack
           if installed ogx >/dev/null; then package=ogx; fi
+          for entrypoint in "$PRECAST_ENTRYPOINT" /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+            if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+          done
+          # No entrypoint takes a config, so run what it would run.
           case $package-$(installed $package). in
           llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
             exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
-          llama_stack-0.2.*)
-            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*) exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-*) set -- llama stack run "$config" "$@" ;;
+          ogx-0.* | ogx-1.[01].*) set -- ogx stack run "$config" "$@" ;;
+          *) set -- ogx stack run --insecure "$config" "$@" ;;
           esac
-          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
-            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
           if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
             set -- opentelemetry-instrument "$@"
           fi
@@ -950,6 +1034,10 @@ spec:
         - name: PYTHONPATH
           value: /opt/llama-stack/external-providers/python-packages
         image: registry.example.com/precast/stand-in-distribution:0.7.1@sha256:ea62f9c82d38cb70e6e8714f9c70390ec3c08a7cd8db8c7815caad58ad80bc5c
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321
@@ -1158,7 +1246,8 @@ metadata:
   namespace: ai
 spec:
   rules:
-  - http:
+  - host: chat-ai.apps.eu-1.example.com
+    http:
       paths:
       - backend:
           service:

@@ -84,7 +84,7 @@ data:
         provider_type: remote::vllm
         config:
           api_token: ${env.VLLM_API_TOKEN_1:=fake}
-          base_url: ${env.MAAS_URL_ORIGIN:=}/llm/granite-3-3-8b-instruct/v1
+          base_url: ${env.MAAS_URL_ORIGIN:=}/v1
           max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
           network:
             tls:
@@ -105,11 +105,11 @@ data:
         conversations: {backend: sql, table_name: conversations}
     registered_resources:
       models:
-      - model_id: granite-3-3-8b-instruct
+      - model_id: publishers/llm/models/granite-3-3-8b-instruct
         provider_id: ${env.MAAS_URL_ORIGIN:+maas-vllm-inference-1}
         model_type: llm
         metadata:
-          display_name: granite-3-3-8b-instruct
+          display_name: publishers/llm/models/granite-3-3-8b-instruct
 kind: ConfigMap
 metadata:
   labels:
@@ -199,10 +199,15 @@ spec:
     matchLabels:
       app: llama-stack
       app.kubernetes.io/instance: chat
+  strategy:
+    rollingUpdate:
+      maxSurge: 25%
+      maxUnavailable: 25%
+    type: RollingUpdate
   template:
     metadata:
       annotations:
-        configmap.hash/merged-config: 067f04ccb95c2509bda08b0a1f74612d646882ea69152520b67a411f72282733
+        configmap.hash/merged-config: ff882c9699295800493dfe02bda98a32dc7476bbeb4af25ba7859587c1471b49
       labels:
         app: llama-stack
         app.kubernetes.io/instance: chat
@@ -237,24 +242,21 @@ spec:
             [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
           fi
           export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
-
-          if [ "$LLS_WORKERS" = 1 ]; then
-            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
-              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
-            done
-          fi
-
           installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
           package=llama_stack
           if installed ogx >/dev/null; then package=ogx; fi
+          for entrypoint in "$PRECAST_ENTRYPOINT" /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+            if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+          done
+          # No entrypoint takes a config, so run what it would run.
           case $package-$(installed $package). in
           llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
             exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
-          llama_stack-0.2.*)
-            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*) exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-*) set -- llama stack run "$config" "$@" ;;
+          ogx-0.* | ogx-1.[01].*) set -- ogx stack run "$config" "$@" ;;
+          *) set -- ogx stack run --insecure "$config" "$@" ;;
           esac
-          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
-            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
           if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
             set -- opentelemetry-instrument "$@"
           fi
@@ -293,6 +295,10 @@ spec:
         - name: VLLM_URL
           value: http://vllm.ai.svc:8000/v1
         image: docker.io/llamastack/distribution-starter:0.7.1
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321
@@ -400,10 +406,10 @@ spec:
           value: "8321"
         - name: OGX_PORT
           value: "8321"
+        - name: HOME
+          value: /data
         - name: EMBEDDING_MODEL
           value: nomic-ai/nomic-embed-text-v1.5
-        - name: LLAMA_STACK_CONFIG_DIR
-          value: /data
         - name: HF_HUB_DOWNLOAD_TIMEOUT
           value: "60"
         - name: HF_TOKEN
@@ -412,6 +418,10 @@ spec:
               key: token
               name: hf-token
         image: docker.io/llamastack/distribution-starter:0.7.1
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321

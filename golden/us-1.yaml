@@ -263,7 +263,7 @@ data:
         provider_type: remote::vllm
         config:
           api_token: ${env.VLLM_API_TOKEN_1:=fake}
-          base_url: ${env.MAAS_URL_ORIGIN:=}/llm/granite-3-3-8b-instruct/v1
+          base_url: ${env.MAAS_URL_ORIGIN:=}/v1
           max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
           network:
             tls:
@@ -284,11 +284,11 @@ data:
         conversations: {backend: sql, table_name: conversations}
     registered_resources:
       models:
-      - model_id: granite-3-3-8b-instruct
+      - model_id: publishers/llm/models/granite-3-3-8b-instruct
         provider_id: ${env.MAAS_URL_ORIGIN:+maas-vllm-inference-1}
         model_type: llm
         metadata:
-          display_name: granite-3-3-8b-instruct
+          display_name: publishers/llm/models/granite-3-3-8b-instruct
 kind: ConfigMap
 metadata:
   labels:
@@ -299,6 +299,15 @@ metadata:
     app.kubernetes.io/part-of: llama-stack
     example.com/audit: required
   name: chat-merged-config
+  namespace: ai
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/managed-by: precast
+    precast.run/maas-env: MAAS_URL
+  name: maas
   namespace: ai
 ---
 apiVersion: v1
@@ -359,10 +368,15 @@ spec:
     matchLabels:
       app: llama-stack
       app.kubernetes.io/instance: chat
+  strategy:
+    rollingUpdate:
+      maxSurge: 25%
+      maxUnavailable: 25%
+    type: RollingUpdate
   template:
     metadata:
       annotations:
-        configmap.hash/merged-config: 067f04ccb95c2509bda08b0a1f74612d646882ea69152520b67a411f72282733
+        configmap.hash/merged-config: ff882c9699295800493dfe02bda98a32dc7476bbeb4af25ba7859587c1471b49
       labels:
         app: llama-stack
         app.kubernetes.io/instance: chat
@@ -397,24 +411,21 @@ spec:
             [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
           fi
           export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
-
-          if [ "$LLS_WORKERS" = 1 ]; then
-            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
-              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
-            done
-          fi
-
           installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
           package=llama_stack
           if installed ogx >/dev/null; then package=ogx; fi
+          for entrypoint in "$PRECAST_ENTRYPOINT" /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+            if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+          done
+          # No entrypoint takes a config, so run what it would run.
           case $package-$(installed $package). in
           llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
             exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
-          llama_stack-0.2.*)
-            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*) exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-*) set -- llama stack run "$config" "$@" ;;
+          ogx-0.* | ogx-1.[01].*) set -- ogx stack run "$config" "$@" ;;
+          *) set -- ogx stack run --insecure "$config" "$@" ;;
           esac
-          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
-            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
           if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
             set -- opentelemetry-instrument "$@"
           fi
@@ -459,6 +470,10 @@ spec:
         - name: VLLM_URL
           value: http://vllm.ai.svc:8000/v1
         image: docker.io/llamastack/distribution-starter:0.7.1
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321
@@ -554,7 +569,7 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 96MiB
-        image: registry.example.com/precast-agent:0.1.0
+        image: registry.example.com/precast-agent:0.2.0
         livenessProbe:
           httpGet:
             path: /healthz
@@ -632,29 +647,6 @@ spec:
     apiVersion: apps/v1
     kind: Deployment
     name: chat
----
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-metadata:
-  labels:
-    app: llama-stack
-    app.kubernetes.io/instance: chat
-    app.kubernetes.io/managed-by: precast
-    app.kubernetes.io/part-of: llama-stack
-    example.com/audit: required
-  name: chat-ingress
-  namespace: ai
-spec:
-  rules:
-  - http:
-      paths:
-      - backend:
-          service:
-            name: chat-service
-            port:
-              number: 8321
-        path: /
-        pathType: Prefix
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

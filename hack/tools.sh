@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs the programs that the tests or the linters need into .tools, unless they are on PATH.
 #
-#   tools.sh test|lint|api|bench   install one set
-#   tools.sh assets                print the folder that holds kube-apiserver and etcd
+#   tools.sh test|lint|api|bench|node   install one set
+#   tools.sh assets                     print the folder that holds kube-apiserver and etcd
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -70,6 +70,84 @@ need_peers() {
   need conftest conftest=0.68.0 github.com/open-policy-agent/conftest@v0.68.0
 }
 
+# debian_unpack ROOT PACKAGE...
+# Installing containerd would start it as a service, so packages are only unpacked.
+debian_unpack() {
+  local root=$1 cache=$tools/node/apt folder file
+  local apt=(apt-get --quiet=2 -o "Dir::State::lists=$cache/lists" -o "Dir::Cache=$cache" -o APT::Sandbox::User=root)
+  if [ ! -d "$cache" ]; then
+    mkdir -p "$cache/lists/partial"
+    "${apt[@]}" update
+  fi
+  (cd "$cache" && "${apt[@]}" download "${@:2}")
+  # Releases differ in which of these files they keep under /usr.
+  for folder in bin sbin lib lib64; do
+    mkdir -p "$root/usr/$folder"
+    ln -sfn "usr/$folder" "$root/$folder"
+  done
+  for file in "$cache"/*.deb; do
+    dpkg-deb --fsys-tarfile "$file" | tar -x --keep-directory-symlink -C "$root"
+    rm "$file"
+  done
+}
+
+# node_programs ROOT unpacks the container runtime and what its network needs.
+node_programs() {
+  local program
+  debian_unpack "$1" containerd runc libseccomp2 containernetworking-plugins busybox-static iptables libxtables12 libnftnl11 libmnl0
+  for program in iptables iptables-save iptables-restore; do
+    ln -s xtables-nft-multi "$1/sbin/$program"
+  done
+  (cd "$1" && ln -s usr/lib/*-linux-gnu libraries)
+}
+
+# base_layer FILE writes the lowest layer of the node's images: a shell, a C library, and the folders of Llama Stack's image.
+base_layer() {
+  local root=$tools/node/base applet
+  debian_unpack "$root" busybox-static dash libc6
+  for applet in $("$root/bin/busybox" --list); do
+    [ -e "$root/bin/$applet" ] || ln -s busybox "$root/bin/$applet"
+  done
+  install -d -m 1777 "$root/tmp"
+  install -d -m 700 "$root/root"
+  install -d -m 775 "$root/.llama" "$root/.cache"
+  echo root:x:0:0:root:/root:/bin/sh >"$root/etc/passwd"
+  tar -cf "$1" -C "$root" --exclude=share --exclude=gconv .
+  rm -r "$root"
+}
+
+# python_layer FILE writes the stand-in server's Python, under /usr/local as in Llama Stack's image.
+python_layer() {
+  local root=$tools/node/python
+  micromamba create --yes --quiet --prefix "$root/usr/local" --relocate-prefix /usr/local --override-channels --channel conda-forge \
+    python=3.12 pip pyyaml uvicorn >&2
+  tar -cf "$1" -C "$root" --exclude=usr/local/{share,include,conda-meta} --exclude='*.a' usr
+  rm -r "$root"
+}
+
+# The node needs these releases of its programs, so it takes none from PATH.
+need_node() {
+  local node=$tools/node recipe
+  if ! have micromamba || ! have apt-get; then
+    echo "The node needs Debian or Ubuntu, and micromamba" >&2
+    exit 1
+  fi
+  conda_install "kubernetes-server=$kubernetes" kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet
+  conda_install "kubernetes-client=$kubernetes" kubectl
+  conda_install etcd etcd
+  recipe=$(declare -f debian_unpack node_programs base_layer python_layer)
+  if [ "$(cat "$node/recipe" 2>/dev/null)" = "$recipe" ]; then
+    return
+  fi
+  umask 022
+  rm -rf "$node"
+  node_programs "$node/root"
+  base_layer "$node/base.tar"
+  python_layer "$node/python.tar"
+  rm -r "$node/apt"
+  echo "$recipe" >"$node/recipe"
+}
+
 case ${1:-} in
 assets)
   assets
@@ -95,8 +173,11 @@ bench)
   need_peers
   need helm kubernetes-helm=4.2.0 helm.sh/helm/v4/cmd/helm@v4.2.0
   ;;
+node)
+  need_node
+  ;;
 *)
-  echo "usage: $0 test|lint|api|bench|assets" >&2
+  echo "usage: $0 test|lint|api|bench|node|assets" >&2
   exit 2
   ;;
 esac

@@ -10,7 +10,7 @@ example-images: ## Build the example provider and a stand-in distribution, and l
 		--tag registry.example.com/precast/keyword-guard:0.1.0
 	$(PRECAST) lock -f examples/guard --from $(EXAMPLE)/images --update
 
-PYTHON_SOURCES := generators/llsd/installer examples/keyword-guard/src
+PYTHON_SOURCES := generators/internal/workload/installer examples/keyword-guard/src
 
 lint: lint-python
 
@@ -18,5 +18,5 @@ lint-python:
 	hack/tools.sh lint
 	ruff check $(PYTHON_SOURCES)
 	ruff format --check $(PYTHON_SOURCES)
-	mypy --strict --python-version 3.10 generators/llsd/installer
+	mypy --strict --python-version 3.10 generators/internal/workload/installer
 	mypy --strict --ignore-missing-imports examples/keyword-guard/src

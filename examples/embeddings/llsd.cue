@@ -2,11 +2,8 @@ package embeddings
 
 _settings: {
 	EMBEDDING_MODEL:         "nomic-ai/nomic-embed-text-v1.5"
-	LLAMA_STACK_CONFIG_DIR:  _state
 	HF_HUB_DOWNLOAD_TIMEOUT: "60"
 }
-
-_state: "/data"
 
 server: {
 	apiVersion: "llamastack.io/v1alpha1"
@@ -14,7 +11,7 @@ server: {
 	metadata: name: "embeddings"
 	spec: server: {
 		distribution: name: "starter"
-		storage: mountPath: _state
+		storage: mountPath: "/data"
 		containerSpec: env: [
 			for key, text in _settings {name: key, value: text},
 			{name: "HF_TOKEN", valueFrom: secretKeyRef: {name: "hf-token", key: "token"}},

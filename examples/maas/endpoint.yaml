@@ -7,4 +7,4 @@ spec:
   consumers:
   - {kind: LlamaStackDistribution, name: chat}
   models:
-  - {id: granite-3-3-8b-instruct, path: /llm/granite-3-3-8b-instruct}
+  - {id: publishers/llm/models/granite-3-3-8b-instruct, path: /}

@@ -22,6 +22,7 @@ print(__spec__.name, *sys.argv[1:], "config=" + os.environ["LLAMA_STACK_CONFIG"]
 func launch(t *testing.T, s server, image map[string]string, imageEnv ...string) (string, error) {
 	t.Helper()
 	root := t.TempDir()
+	image["bin/llama"] = "#!/bin/sh\necho llama \"$@\"\n"
 	for _, module := range []string{"uvicorn", "llama_stack/core/server/server", "llama_stack/distribution/server/server"} {
 		image["site/"+module+".py"] = reporter
 	}
@@ -40,7 +41,7 @@ func launch(t *testing.T, s server, image map[string]string, imageEnv ...string)
 		args[i] = inImage(args[i])
 	}
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "PYTHONPATH=" + root + "/site"}, imageEnv...)
+	cmd.Env = append([]string{"PATH=" + root + "/bin:" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "PYTHONPATH=" + root + "/site"}, imageEnv...)
 	for _, line := range variables(container) {
 		cmd.Env = append(cmd.Env, inImage(line))
 	}
@@ -85,14 +86,10 @@ func TestLauncher(t *testing.T) {
 			server: configured, image: imageWith("llama_stack", "0.2.17rc1", config),
 			want: "llama_stack.core.server.server " + config + " --port 9000 config=" + config,
 		},
-		"from 0.3": {server: configured, image: imageWith("llama_stack", "0.3.0+rh", config), want: uvicorn + " --workers 1 config=" + config},
-		"workers with the image's config": {
-			server: "workers: 2, containerSpec: {port: 9000}", image: imageWith("llama_stack", "0.7.1", entrypoint), imageEnv: []string{"DISTRO_NAME=starter"},
-			want: uvicorn + " --workers 2 config=starter",
-		},
-		"workers on the renamed package": {
-			server: "workers: 2, containerSpec: {port: 9000}", image: imageWith("ogx", "0.8.0", "/opt/app-root/config.yaml"),
-			want: strings.Replace(uvicorn, "llama_stack", "ogx", 1) + " --workers 2 config=/opt/app-root/config.yaml",
+		"from 0.3": {server: configured, image: imageWith("llama_stack", "0.3.0+rh", config), want: "llama stack run " + config},
+		"options that only uvicorn has, on the renamed package": {
+			server: "workers: 2, containerSpec: {port: 9000, args: [--proxy-headers]}", image: imageWith("ogx", "0.8.0", "/opt/app-root/config.yaml"),
+			want: strings.Replace(uvicorn, "llama_stack", "ogx", 1) + " --workers 2 --proxy-headers config=/opt/app-root/config.yaml",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,116 +3,117 @@
 package llsd
 
 import (
-	"fmt"
-	"maps"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"cmp"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/generators/internal/workload"
+	"github.com/precast-run/precast/internal/core/fieldpath"
 )
 
 const (
-	labelApp      = "app"
-	labelInstance = "app.kubernetes.io/instance"
-	appName       = "llama-stack"
-
-	defaultPort = 8321
-
+	defaultPort         = 8321
 	networkPolicySuffix = "-network-policy"
-	// maxNameLength leaves room in a DNS label for the longest derived name.
-	maxNameLength = validation.DNS1123LabelMaxLength - len(networkPolicySuffix)
-)
 
-// Paths of the input's fields.
-const (
 	serverPath    = "spec.server"
 	containerPath = serverPath + ".containerSpec"
-	overridesPath = serverPath + ".podOverrides"
 )
 
-// builder holds one input while its objects are made.
-type builder struct {
-	generators.Result
-	ctx    *generators.Context
-	in     *LlamaStackDistribution
-	server *Server
+var kind = &workload.Kind{
+	App:               "llama-stack",
+	LongestSuffix:     networkPolicySuffix,
+	ImagePrefix:       "docker.io/llamastack/distribution-",
+	StorageVolume:     "lls-storage",
+	StateDir:          ".llama",
+	ConfigDir:         "/etc/llama-stack/",
+	ConfigVariables:   []string{"LLAMA_STACK_CONFIG", "RUN_CONFIG_PATH", "OGX_CONFIG"},
+	PortVariables:     []string{"LLS_PORT", "LLAMA_STACK_PORT", "OGX_PORT"},
+	WorkersVariable:   "LLS_WORKERS",
+	AlwaysNamesConfig: true,
+	Paths: workload.Paths{
+		Server:        serverPath,
+		Distribution:  serverPath + ".distribution",
+		Replicas:      "spec.replicas",
+		Workers:       serverPath + ".workers",
+		Port:          containerPath + ".port",
+		Expose:        networkPath + ".exposeRoute",
+		Container:     containerPath,
+		ContainerName: containerPath + ".name",
+		Resources:     containerPath + ".resources",
+		Env:           containerPath + ".env",
+		Command:       containerPath + ".command",
+		Args:          containerPath + ".args",
+		Overrides:     serverPath + ".podOverrides",
+		Budget:        serverPath + ".podDisruptionBudget",
+		Spread:        serverPath + ".topologySpreadConstraints",
+		Autoscaling:   serverPath + ".autoscaling",
+		Storage:       serverPath + ".storage",
+		Providers:     serverPath + ".externalProviders",
+		Bundle:        serverPath + ".tlsConfig.caBundle",
+		BaseConfig:    serverPath + ".userConfig",
+	},
 }
 
 // Generate returns the objects for a defaulted input. They are complete only if no problem is an error.
 func Generate(ctx *generators.Context, in *LlamaStackDistribution) generators.Result {
-	b := &builder{ctx: ctx, in: in, server: &in.Spec.Server}
-	b.checkName()
-	b.addDeployment()
-	b.addServiceAccount()
-	b.addStorage()
-	b.addService()
-	b.addIngress()
-	b.addNetworkPolicy()
-	b.addAutoscaler()
-	b.addDisruptionBudget()
+	server := serverOf(in)
+	b := workload.New(ctx, kind, server)
+	b.Build()
+	if network := in.Spec.Network; network != nil {
+		checkNetwork(b, ctx.Cluster, network)
+		addNetworkPolicy(b, server, network.AllowedFrom)
+	}
 	return b.Result
 }
 
-func (b *builder) checkName() {
-	switch name := b.in.Name; {
-	case len(name) > maxNameLength:
-		b.Error("llsd/name", "metadata.name",
-			fmt.Sprintf("the name has %d characters, which makes the derived name %s too long", len(name), name+networkPolicySuffix),
-			fmt.Sprintf("Use at most %d characters.", maxNameLength))
-	case len(validation.IsDNS1035Label(name)) > 0:
-		b.Error("llsd/name", "metadata.name", fmt.Sprintf("%q is not a valid name for a Service", b.serviceName()),
-			"Start the name with a letter, and use no dots.")
+func serverOf(in *LlamaStackDistribution) *workload.Server {
+	spec := &in.Spec.Server
+	server := &workload.Server{
+		ObjectMeta:                    in.ObjectMeta,
+		Distribution:                  workload.Distribution(spec.Distribution),
+		Replicas:                      in.Spec.Replicas,
+		Workers:                       spec.Workers,
+		Port:                          cmp.Or(spec.ContainerSpec.Port, defaultPort),
+		ContainerName:                 spec.ContainerSpec.Name,
+		Resources:                     spec.ContainerSpec.Resources,
+		Env:                           spec.ContainerSpec.Env,
+		Command:                       spec.ContainerSpec.Command,
+		Args:                          spec.ContainerSpec.Args,
+		ServiceAccountName:            spec.PodOverrides.ServiceAccountName,
+		TerminationGracePeriodSeconds: spec.PodOverrides.TerminationGracePeriodSeconds,
+		Volumes:                       spec.PodOverrides.Volumes,
+		VolumeMounts:                  spec.PodOverrides.VolumeMounts,
+		TopologySpreadConstraints:     spec.TopologySpreadConstraints,
+		PodDisruptionBudget:           (*workload.PodDisruptionBudget)(spec.PodDisruptionBudget),
+		Autoscaling:                   (*workload.Autoscaling)(spec.Autoscaling),
+		Storage:                       (*workload.Storage)(spec.Storage),
+		Providers:                     spec.ExternalProviders.bySection(),
+	}
+	if network := in.Spec.Network; network != nil && network.ExposeRoute {
+		server.Ingress = &workload.Ingress{}
+	}
+	if config := spec.UserConfig; config.ConfigMapName != "" {
+		server.Config = new(configMapSource(kind.Paths.BaseConfig, config.ConfigMapNamespace, config.ConfigMapName))
+	}
+	if bundle := spec.TLSConfig.CABundle; bundle != nil {
+		server.Bundle = []workload.ConfigMapSource{bundleSource(bundle)}
+	}
+	return server
+}
+
+func configMapSource(path, namespace, name string) workload.ConfigMapSource {
+	return workload.ConfigMapSource{
+		Namespace: namespace, Name: name, Path: path, NamePath: path + ".configMapName", NamespacePath: path + ".configMapNamespace",
 	}
 }
 
-func (b *builder) port() int32 {
-	if port := b.server.ContainerSpec.Port; port != 0 {
-		return port
+func bundleSource(bundle *CABundle) workload.ConfigMapSource {
+	source := configMapSource(kind.Paths.Bundle, bundle.ConfigMapNamespace, bundle.ConfigMapName)
+	keys := bundle.ConfigMapKeys
+	if len(keys) == 0 {
+		keys = []string{"ca-bundle.crt"}
 	}
-	return defaultPort
-}
-
-func (b *builder) workers() int32 {
-	if b.server.Workers != nil {
-		return *b.server.Workers
+	for i, key := range keys {
+		source.Keys = append(source.Keys, workload.ConfigMapKey{Name: key, Path: fieldpath.Index(source.Path+".configMapKeys", i)})
 	}
-	return 1
-}
-
-// selector is the operator's, exactly: a Deployment's cannot change.
-func (b *builder) selector() map[string]string {
-	return map[string]string{labelApp: appName, labelInstance: b.in.Name}
-}
-
-// meta returns the metadata of a generated object, which inherits the input's labels and annotations.
-func (b *builder) meta(name string) metav1.ObjectMeta {
-	labels := b.selector()
-	labels["app.kubernetes.io/managed-by"] = "precast"
-	labels["app.kubernetes.io/part-of"] = appName
-	for key, value := range b.in.Labels {
-		if _, ours := labels[key]; !ours || key == "app.kubernetes.io/part-of" {
-			labels[key] = value
-		}
-	}
-	annotations := maps.Clone(b.in.Annotations)
-	// Argo CD's tracking id names the one object that it was on.
-	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == runAsUserAnnotation || strings.HasPrefix(key, "argocd.argoproj.io/tracking-id")
-	})
-	return metav1.ObjectMeta{Name: name, Namespace: b.in.Namespace, Labels: labels, Annotations: annotations}
-}
-
-// from traces a whole object to the field that calls for it.
-func from(path string) generators.Trace {
-	return generators.Trace{Input: path}
-}
-
-func trace(output, input string) generators.Trace {
-	return generators.Trace{Output: output, Input: input}
-}
-
-func item(path string, i int) string {
-	return fmt.Sprintf("%s[%d]", path, i)
+	return source
 }

@@ -1,6 +1,10 @@
 package llsd
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-run/precast/generators/internal/workload"
+)
 
 // ExternalProviders are providers to install from images of their own, by the API that they implement.
 type ExternalProviders struct {
@@ -30,8 +34,8 @@ type ExternalProvider struct {
 	Config          map[string]any    `json:"config,omitempty"`
 }
 
-func (e *ExternalProviders) bySection() map[string][]ExternalProvider {
-	return map[string][]ExternalProvider{
+func (e *ExternalProviders) bySection() map[string][]workload.Provider {
+	sections := map[string][]ExternalProvider{
 		"inference":      e.Inference,
 		"safety":         e.Safety,
 		"agents":         e.Agents,
@@ -49,4 +53,11 @@ func (e *ExternalProviders) bySection() map[string][]ExternalProvider {
 		"interactions":   e.Interactions,
 		"telemetry":      e.Telemetry,
 	}
+	providers := map[string][]workload.Provider{}
+	for section, list := range sections {
+		for _, provider := range list {
+			providers[section] = append(providers[section], workload.Provider(provider))
+		}
+	}
+	return providers
 }

@@ -48,6 +48,8 @@ func Generate(ctx *generators.Context, in *Endpoint) generators.Result {
 		b.addConfigMap()
 	case b.isDiscovered():
 		b.askAgent()
+		// The agent fills it. Applying it empty takes away any URL that an earlier render put there.
+		b.addConfigMap()
 	case resolved && !isBase:
 		b.reportUnavailable()
 	}
@@ -108,7 +110,9 @@ func (b *builder) addConfigMap() {
 	maps.Copy(meta.Labels, managedLabels())
 	maps.Copy(meta.Annotations, b.in.Annotations)
 	meta.Labels[maasconfig.Label] = b.spec.Env
-	meta.Annotations[maasconfig.SourceAnnotation] = string(b.endpoint.Source)
+	if b.endpoint.Available() {
+		meta.Annotations[maasconfig.SourceAnnotation] = string(b.endpoint.Source)
+	}
 	b.Add(&corev1.ConfigMap{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: meta, Data: b.data()},
 		generators.Trace{Output: "metadata", Input: "metadata"}, generators.Trace{Output: "data", Input: "spec"})
 }

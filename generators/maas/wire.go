@@ -34,13 +34,17 @@ func Wire(ctx *generators.Context, in *Endpoint) []generators.Wiring {
 
 // env refers to each key that the ConfigMap may have on this cluster, so that no pod waits for one.
 func (b *builder) env(consumer Consumer) []corev1.EnvVar {
-	keys := []string{b.spec.Env}
+	// Under a mock, the ConfigMap may still hold a URL that the agent wrote.
+	var keys []string
+	if !b.spec.Mock {
+		keys = append(keys, b.spec.Env)
+	}
 	// An agent that is run for development may write the mock's switch. A container
 	// has the variable once, so that must not displace another endpoint's mock.
 	if b.spec.Mock || b.isDiscovered() && !slices.ContainsFunc(b.endpointsOf(consumer), func(e *Endpoint) bool { return e.Spec.Mock }) {
 		keys = append(keys, resolver.MockVariable)
 	}
-	if consumer.Kind == serverKind && b.needsOrigin() {
+	if consumer.Kind == serverKind && b.needsOrigin() && !b.spec.Mock {
 		keys = append(keys, maasconfig.OriginVariable(b.spec.Env))
 	}
 	var env []corev1.EnvVar

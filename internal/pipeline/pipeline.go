@@ -149,7 +149,7 @@ func (r *run) render(ctx context.Context) error {
 			return err
 		}
 		c.Findings = append(c.Findings, findings...)
-		c.Findings = append(c.Findings, policies.check(ctx, c, before)...)
+		c.Findings = slices.Concat(c.Findings, policies.check(ctx, c, before), c.CheckUpdate(before))
 		if !c.Findings.HasErrors() {
 			r.addCluster(c)
 		}

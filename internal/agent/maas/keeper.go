@@ -108,8 +108,15 @@ func (k *keeper) setStatus(status maasconfig.Status) {
 // none, and a consumer that arrives later, with the data already there, gets none.
 func (k *keeper) publish(ctx context.Context, current *corev1.ConfigMap, old, record maasconfig.Record, data map[string]string) error {
 	record.Checksum = maasconfig.Checksum(data)
+	if record.Checksum == old.Checksum {
+		record.Refill = old.Refill
+		// Pods that started while the ConfigMap was handed back to the agent have no URL.
+		if len(current.Data) == 0 && len(data) > 0 {
+			record.Refill = "-" + current.ResourceVersion
+		}
+	}
 	record.Pending = slices.DeleteFunc(slices.Clone(k.target.Deployments), func(name string) bool {
-		return record.Checksum == old.Checksum && !slices.Contains(old.Pending, name)
+		return record.Checksum+record.Refill == old.Checksum+old.Refill && !slices.Contains(old.Pending, name)
 	})
 	current, err := k.write(ctx, current, record, data)
 	if err != nil {
@@ -117,7 +124,7 @@ func (k *keeper) publish(ctx context.Context, current *corev1.ConfigMap, old, re
 	}
 	var errs []error
 	record.Pending = slices.DeleteFunc(record.Pending, func(name string) bool {
-		err := k.restart(ctx, name, record.Checksum)
+		err := k.restart(ctx, name, record.Checksum+record.Refill)
 		errs = append(errs, err)
 		return err == nil
 	})
@@ -128,7 +135,7 @@ func (k *keeper) publish(ctx context.Context, current *corev1.ConfigMap, old, re
 // write does nothing if the ConfigMap is as it should be, and fails if it has changed since it was read.
 func (k *keeper) write(ctx context.Context, current *corev1.ConfigMap, record maasconfig.Record, data map[string]string) (*corev1.ConfigMap, error) {
 	if maps.Equal(current.Data, data) && current.Annotations[maasconfig.RecordAnnotation] == record.String() && current.Labels[maasconfig.Label] == k.target.Env {
-		return current, nil
+		return k.disown(ctx, current)
 	}
 	wanted := applycorev1.ConfigMap(k.target.Name, k.target.Namespace).
 		WithLabels(map[string]string{maasconfig.Label: k.target.Env}).
@@ -146,7 +153,30 @@ func (k *keeper) write(ctx context.Context, current *corev1.ConfigMap, record ma
 	if err != nil {
 		return nil, fmt.Errorf("writing the ConfigMap: %w", err)
 	}
-	return written, nil
+	return k.disown(ctx, written)
+}
+
+// ownFields is all that the agent keeps of what it wrote.
+const ownFields = `{"f:metadata":{"f:annotations":{"f:` + maasconfig.RecordAnnotation + `":{}}}}`
+
+// disown gives up the data and the label, so that a render which sets them can be applied without a conflict.
+func (k *keeper) disown(ctx context.Context, current *corev1.ConfigMap) (*corev1.ConfigMap, error) {
+	entries := slices.Clone(current.ManagedFields)
+	changed := false
+	for i, entry := range entries {
+		if entry.Manager == install.Name && entry.FieldsV1.GetRawString() != ownFields {
+			entries[i].FieldsV1 = metav1.NewFieldsV1(ownFields)
+			changed = true
+		}
+	}
+	if !changed {
+		return current, nil
+	}
+	disowned, err := k.patch(ctx, map[string]any{"metadata": map[string]any{"resourceVersion": current.ResourceVersion, "managedFields": entries}})
+	if err != nil {
+		return nil, fmt.Errorf("giving up the ConfigMap's fields: %w", err)
+	}
+	return disowned, nil
 }
 
 func (k *keeper) dropOtherKeys(ctx context.Context, current *corev1.ConfigMap, data map[string]string) (*corev1.ConfigMap, error) {
@@ -156,7 +186,11 @@ func (k *keeper) dropOtherKeys(ctx context.Context, current *corev1.ConfigMap, d
 			others[key] = nil
 		}
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": current.ResourceVersion}, "data": others})
+	return k.patch(ctx, map[string]any{"metadata": map[string]any{"resourceVersion": current.ResourceVersion}, "data": others})
+}
+
+func (k *keeper) patch(ctx context.Context, change map[string]any) (*corev1.ConfigMap, error) {
+	patch, err := json.Marshal(change)
 	if err != nil {
 		return nil, err
 	}

@@ -58,6 +58,9 @@ func collectMaaS(ctx context.Context, cluster Cluster) ([]row, error) {
 	}
 	for _, configMap := range configMaps.Items {
 		key := configMap.Namespace + "/" + configMap.Name
+		if _, awaited := found[key]; awaited && len(configMap.Data) == 0 && configMap.Annotations[maasconfig.RecordAnnotation] == "" {
+			continue
+		}
 		r := maasRow{Namespace: configMap.Namespace, Name: configMap.Name, required: found[key].required}
 		r.Status = maasconfig.Observe(&configMap, configMap.Labels[maasconfig.Label])
 		// A record that does not match the data is out of date: someone has edited one of them.

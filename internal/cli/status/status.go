@@ -11,6 +11,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-run/precast/internal/core/finding"
@@ -18,6 +20,7 @@ import (
 
 // sections are the parts of a report, in the order in which they are shown.
 var sections = []section{
+	serversSection,
 	providersSection,
 	fleetsSection,
 	spokesSection,
@@ -44,6 +47,8 @@ type row interface {
 // Cluster is where a report is read from.
 type Cluster struct {
 	Client client.Reader
+	// Logs, if set, reads the log of a container that ended without a message.
+	Logs corev1client.PodsGetter
 	// Namespace is empty for all namespaces.
 	Namespace string
 }

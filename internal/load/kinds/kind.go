@@ -35,6 +35,9 @@ type Kind struct {
 	// Wire returns what the input adds to the cluster's other inputs.
 	Wire     func(*generators.Context, generators.Input) []generators.Wiring
 	Generate func(*generators.Context, generators.Input) generators.Result
+	// CheckUpdate warns of what only a comparison with the previous state shows. Its
+	// functions return an object's content before and after the change, or nil.
+	CheckUpdate func(in generators.Input, previous, current func(generators.Ref) map[string]any) []generators.Problem
 	// ReachesOtherClusters is set when Generate may send objects to another
 	// cluster. Such inputs are generated before any cluster is put together.
 	ReachesOtherClusters bool

@@ -11,14 +11,15 @@ import (
 var maasRules string
 
 var maasEndpoint = &Kind{
-	APIVersion: maas.APIVersion,
-	Name:       maas.Kind,
-	Plural:     "maasendpoints",
-	OwnsGroup:  true,
-	Schema:     "#MaaSEndpoint",
-	Rules:      maasRules,
-	Wire:       wireMaaS,
-	Generate:   typed(maas.Generate),
+	APIVersion:  maas.APIVersion,
+	Name:        maas.Kind,
+	Plural:      "maasendpoints",
+	OwnsGroup:   true,
+	Schema:      "#MaaSEndpoint",
+	Rules:       maasRules,
+	CheckUpdate: checkMaaSUpdate,
+	Wire:        wireMaaS,
+	Generate:    typed(maas.Generate),
 	Sample: &Sample{App: "maas", File: "maas.yaml", Text: `apiVersion: precast.run/v1alpha1
 kind: MaaSEndpoint
 metadata:
@@ -39,4 +40,12 @@ func wireMaaS(ctx *generators.Context, in generators.Input) []generators.Wiring 
 		return nil // Generate reports it
 	}
 	return maas.Wire(ctx, &endpoint)
+}
+
+func checkMaaSUpdate(in generators.Input, previous, current func(generators.Ref) map[string]any) []generators.Problem {
+	var endpoint maas.Endpoint
+	if in.Decode(&endpoint) != nil {
+		return nil // Generate reports it
+	}
+	return maas.CheckUpdate(&endpoint, previous, current)
 }

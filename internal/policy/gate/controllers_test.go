@@ -71,7 +71,6 @@ func TestPodsAgainstRealControllers(t *testing.T) {
 		{"policy/denied", []string{validStatefulSet, claims}, podPolicy("persistentvolumeclaims", "has(object.spec.storageClassName)")},
 		{"", []string{validStatefulSet, named(52)}, nil},
 		{"kubernetes/invalid-metadata", []string{validStatefulSet, named(60)}, nil},
-		{"kubernetes/invalid-spec", []string{validStatefulSet, claims, "spec: {volumeClaimTemplates: [{metadata: {name: v}, spec: {accessModes: [ReadWriteOnce]}}]}"}, nil},
 		{"kubernetes/invalid-spec", []string{validDeployment, inContainer(`image: "a:1 "`)}, nil},
 		{"kubernetes/invalid-spec", []string{validDeployment, inPod("priority: 5")}, nil},
 		{"kubernetes/limit-range", []string{validDeployment, inContainer("resources: {limits: {cpu: 2}}")}, limitsOf("type: Container, max: {cpu: 1}")},

@@ -69,6 +69,7 @@ func objectsOf(t testing.TB, file, text string) (objects []*object.Object) {
 
 func newGate(t testing.TB, config Config, files map[string]string) (*Gate, finding.List) {
 	t.Helper()
+	config.External = append(config.External, object.ID{Kind: "Namespace", Name: "ai"})
 	config.Root, config.Policies = t.TempDir(), slices.Collect(maps.Keys(files))
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(config.Root, name), []byte(text), 0o600))

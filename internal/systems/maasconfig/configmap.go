@@ -18,7 +18,7 @@ import (
 const (
 	// Label holds the key of the URL, whoever wrote the ConfigMap.
 	Label = "precast.run/maas-env"
-	// SourceAnnotation holds the source on a rendered ConfigMap. The agent leaves such a one alone.
+	// SourceAnnotation holds the source on a ConfigMap whose data is rendered. The agent leaves such a one alone.
 	SourceAnnotation = "precast.run/maas-source"
 	// RecordAnnotation holds the agent's [Record].
 	RecordAnnotation = "precast.run/maas-discovery"
@@ -49,6 +49,8 @@ type Record struct {
 	Domain string `json:"domain,omitempty"`
 	// Checksum is that of the data as the agent last wrote it.
 	Checksum string `json:"checksum,omitempty"`
+	// Refill tells one restart from another with the same data. It is set when the data had to be written again.
+	Refill string `json:"refill,omitempty"`
 	// Pending names the Deployments that have yet to be restarted for this data.
 	Pending []string `json:"pendingRestarts,omitempty"`
 }
@@ -60,10 +62,10 @@ func (r Record) String() string {
 }
 
 // RecordOf returns the agent's record, or false if the ConfigMap is not the
-// agent's. A record that has been damaged reads as an empty one.
+// agent's. A record that has been damaged, or that a rendered placeholder lacks, reads as an empty one.
 func RecordOf(configMap *corev1.ConfigMap) (Record, bool) {
 	text, recorded := configMap.Annotations[RecordAnnotation]
-	if !recorded || configMap.Annotations[SourceAnnotation] != "" {
+	if !recorded && configMap.Labels[Label] == "" || configMap.Annotations[SourceAnnotation] != "" {
 		return Record{}, false
 	}
 	var record Record

@@ -17,8 +17,6 @@ import (
 
 // Config is a server config that is being edited.
 type Config struct {
-	// name is the file's name, which hints at the server's age.
-	name     string
 	document *yaml.Node
 	root     *yaml.Node
 }
@@ -35,7 +33,7 @@ func Parse(name, text string) (*Config, error) {
 	if err := yaml.Unmarshal(decoded, &tree); err != nil || len(documents) != 1 || len(tree.Content) != 1 || tree.Content[0].Kind != yaml.MappingNode {
 		return nil, &problem.Problem{Line: 1, Message: "a server config must be one YAML map"}
 	}
-	c := &Config{name: name, document: expand(&tree)}
+	c := &Config{document: expand(&tree)}
 	c.root = c.document.Content[0]
 	return c, c.checkShape()
 }

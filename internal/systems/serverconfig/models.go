@@ -2,10 +2,11 @@ package serverconfig
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-run/precast/internal/systems/provider"
 )
 
 const vllmType = "remote::vllm"
@@ -16,13 +17,13 @@ type Model struct {
 }
 
 // AddModels gives each model an inference provider and registers it, in the
-// shape that the rest of the config shows its server to expect.
-func (c *Config) AddModels(models []Model) ([][]Affected, error) {
-	era := c.era()
+// format that a version of the server reads. The version is empty if it is not known.
+func (c *Config) AddModels(version string, models []Model) ([][]Affected, error) {
+	format := c.formatFor(version)
 	affected := make([][]Affected, len(models))
 	for i, model := range models {
 		var err error
-		affected[i], err = c.AddProvider(Provider{API: "inference", ID: model.ProviderID, Type: vllmType, Config: era.vllmConfig(model.URL, i+1)})
+		affected[i], err = c.AddProvider(Provider{API: "inference", ID: model.ProviderID, Type: vllmType, Config: format.vllmConfig(model.URL, i+1)})
 		if err != nil {
 			return nil, err
 		}
@@ -31,50 +32,69 @@ func (c *Config) AddModels(models []Model) ([][]Affected, error) {
 		if err != nil {
 			return nil, err
 		}
-		parent := c.root
-		if era.registeredResources {
-			parent = open(c.root, "registered_resources", yaml.MappingNode)
+		for _, list := range c.modelLists(format) {
+			list.Content = slices.DeleteFunc(list.Content, func(old *yaml.Node) bool {
+				return text(old, "model_id") == model.ID && text(old, "provider_id") == model.ProviderID
+			})
+			list.Content = append(list.Content, entry)
 		}
-		list := open(parent, "models", yaml.SequenceNode)
-		list.Content = append(slices.DeleteFunc(list.Content, func(old *yaml.Node) bool {
-			return text(old, "model_id") == model.ID && text(old, "provider_id") == model.ProviderID
-		}), entry)
 	}
 	return affected, nil
 }
 
-// era holds the changes to the config's format that concern models, oldest first.
-type era struct {
-	registeredResources, baseURL, networkTLS bool
+// format says which keys to write. A server ignores the keys of other versions, so where
+// its version is not known the config gets both the older key and the newer one.
+type format struct {
+	// registered_resources.models replaced models in 0.3.
+	topLevelModels, registeredModels bool
+	// base_url replaced url in 0.4.
+	url, baseURL bool
+	// network.tls.verify came in 0.5, and tls_verify still works there.
+	networkTLS bool
 }
 
-// era goes by a vLLM entry that is already there, and failing that by the
-// keys and the file name that changed at about the same time.
-func (c *Config) era() era {
-	renamed := get(c.root, "distro_name") != nil
-	oldModels := get(c.root, "models") != nil && get(c.root, "registered_resources") == nil
-	e := era{baseURL: renamed || path.Base(c.name) == "config.yaml" && !oldModels, networkTLS: renamed}
-	for _, entry := range items(get(get(c.root, "providers"), "inference")) {
-		config := get(entry, "config")
-		if text(entry, "provider_type") == vllmType && (get(config, "url") != nil || get(config, "base_url") != nil) {
-			e.baseURL = get(config, "base_url") != nil
-			e.networkTLS = get(config, "network") != nil || renamed && get(config, "tls_verify") == nil
+func (c *Config) formatFor(version string) format {
+	// No server before 0.5 starts on a config without image_name.
+	if version == "" && get(c.root, "distro_name") != nil && get(c.root, "image_name") == nil {
+		version = "0.5"
+	}
+	if version != "" {
+		return format{
+			topLevelModels:   !provider.AtLeast(version, "0.3"),
+			registeredModels: provider.AtLeast(version, "0.3"),
+			url:              !provider.AtLeast(version, "0.4"),
+			baseURL:          provider.AtLeast(version, "0.4"),
+			networkTLS:       provider.AtLeast(version, "0.5"),
 		}
 	}
-	e.registeredResources = !oldModels && (e.baseURL || get(c.root, "registered_resources") != nil || get(c.root, "storage") != nil)
-	return e
+	hasNewerKeys := get(c.root, "registered_resources") != nil || get(c.root, "storage") != nil
+	return format{topLevelModels: !hasNewerKeys, registeredModels: true, url: true, baseURL: true}
+}
+
+func (c *Config) modelLists(f format) []*yaml.Node {
+	var lists []*yaml.Node
+	if f.topLevelModels {
+		lists = append(lists, open(c.root, "models", yaml.SequenceNode))
+	}
+	if f.registeredModels {
+		lists = append(lists, open(open(c.root, "registered_resources", yaml.MappingNode), "models", yaml.SequenceNode))
+	}
+	return lists
 }
 
 // vllmConfig turns verification on outright: the usual variable is often set to false for another endpoint.
-func (e era) vllmConfig(url string, position int) map[string]any {
+func (f format) vllmConfig(url string, position int) map[string]any {
 	// With no token, servers before 0.6 list the endpoint's models at start-up, and stop if it refuses.
 	config := map[string]any{"api_token": fmt.Sprintf("${env.VLLM_API_TOKEN_%d:=fake}", position)}
-	if e.baseURL {
-		config["base_url"], config["max_tokens"] = url, fmt.Sprintf("${env.VLLM_MAX_TOKENS_%d:=4096}", position)
-	} else {
-		config["url"], config["max_tokens"] = url, "${env.VLLM_MAX_TOKENS:=4096}"
+	if f.url {
+		config["url"] = url
+		config["max_tokens"] = "${env.VLLM_MAX_TOKENS:=4096}"
 	}
-	if e.networkTLS {
+	if f.baseURL {
+		config["base_url"] = url
+		config["max_tokens"] = fmt.Sprintf("${env.VLLM_MAX_TOKENS_%d:=4096}", position)
+	}
+	if f.networkTLS {
 		config["network"] = map[string]any{"tls": map[string]any{"verify": true}}
 	} else {
 		config["tls_verify"] = true

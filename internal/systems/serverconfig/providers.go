@@ -33,13 +33,13 @@ type Affected struct {
 }
 
 var (
-	templatePattern = regexp.MustCompile(`\$\{env\.[A-Z0-9_]+:[=+]([^}]*)\}`)
-	barePattern     = regexp.MustCompile(`^\$\{env\.[A-Z0-9_]+\}$`)
+	templateWithOperand = regexp.MustCompile(`\$\{env\.[A-Z0-9_]+:[=+]([^}]*)\}`)
+	bareTemplate        = regexp.MustCompile(`^\$\{env\.[A-Z0-9_]+\}$`)
 )
 
 // literalID returns the id that a template such as ${env.URL:+vllm} gives an entry when it is enabled.
 func literalID(id string) string {
-	return templatePattern.ReplaceAllString(id, "$1")
+	return templateWithOperand.ReplaceAllString(id, "$1")
 }
 
 // AddProvider puts a provider last in its API, in place of any with its id,
@@ -62,7 +62,7 @@ func (c *Config) AddProvider(p Provider) ([]Affected, error) {
 		case id == p.ID || literalID(id) != "" && literalID(id) == literalID(p.ID):
 			affected = append(affected, Affected{Replaced, id, oldType})
 			return true
-		case barePattern.MatchString(id):
+		case bareTemplate.MatchString(id):
 			affected = append(affected, Affected{MayCollide, id, oldType})
 		case p.Module != "" && oldType == p.Type && text(old, "module") != p.Module:
 			affected = append(affected, Affected{Retyped, id, oldType})

@@ -16,6 +16,11 @@ spec:
     matchLabels:
       app: llama-stack
       app.kubernetes.io/instance: chat
+  strategy:
+    rollingUpdate:
+      maxSurge: 25%
+      maxUnavailable: 25%
+    type: RollingUpdate
   template:
     metadata:
       annotations:
@@ -44,24 +49,21 @@ spec:
             [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
           fi
           export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
-
-          if [ "$LLS_WORKERS" = 1 ]; then
-            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
-              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
-            done
-          fi
-
           installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
           package=llama_stack
           if installed ogx >/dev/null; then package=ogx; fi
+          for entrypoint in "$PRECAST_ENTRYPOINT" /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+            if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+          done
+          # No entrypoint takes a config, so run what it would run.
           case $package-$(installed $package). in
           llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
             exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
-          llama_stack-0.2.*)
-            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*) exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-*) set -- llama stack run "$config" "$@" ;;
+          ogx-0.* | ogx-1.[01].*) set -- ogx stack run "$config" "$@" ;;
+          *) set -- ogx stack run --insecure "$config" "$@" ;;
           esac
-          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
-            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
           if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
             set -- opentelemetry-instrument "$@"
           fi
@@ -88,6 +90,10 @@ spec:
         - name: VLLM_URL
           value: http://vllm.ai.svc:8000/v1
         image: docker.io/llamastack/distribution-starter:0.7.1
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321

@@ -38,10 +38,10 @@ spec:
           value: "8321"
         - name: OGX_PORT
           value: "8321"
+        - name: HOME
+          value: /data
         - name: EMBEDDING_MODEL
           value: nomic-ai/nomic-embed-text-v1.5
-        - name: LLAMA_STACK_CONFIG_DIR
-          value: /data
         - name: HF_HUB_DOWNLOAD_TIMEOUT
           value: "60"
         - name: HF_TOKEN
@@ -50,6 +50,10 @@ spec:
               key: token
               name: hf-token
         image: docker.io/llamastack/distribution-starter:0.7.1
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321

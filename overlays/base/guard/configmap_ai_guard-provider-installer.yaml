@@ -204,6 +204,13 @@ data:
                 result["error"],
                 result.get("resolution", "Correct the provider or add the package that it lacks, and rebuild its image."),
             )
+        if result["ignored"]:
+            return Report(
+                f"WARNING: Provider '{provider.id}' ignores part of its config",
+                [provider],
+                f"its config class has no field {result['ignored']}",
+                "Correct the provider's config under externalProviders.",
+            )
         if (result["type"], result["api"]) == (provider.type, provider.api):
             return None
         return Report(
@@ -313,6 +320,14 @@ data:
           "keyword-guard==0.1.0"
         ]
       },
+      "providerConfigs": {
+        "keyword-guard": {
+          "words": [
+            "confidential",
+            "internal only"
+          ]
+        }
+      },
       "providers": [
         {
           "api": "safety",
@@ -334,13 +349,20 @@ data:
 
     from __future__ import annotations
 
+    import contextlib
+    import dataclasses
+    import difflib
     import importlib
     import json
     import os
+    import re
     import sys
     import traceback
     from pathlib import Path
     from typing import Any
+
+    TEMPLATE = re.compile(r"\$\{env\.([A-Z0-9_]+)(?::([=+])([^}]*))?\}")
+    MEND_CONFIG = "Correct the provider's config under externalProviders."
 
 
     class SpecError(Exception):
@@ -364,7 +386,61 @@ data:
         return str(getattr(api, "value", api))
 
 
-    def load(provider: dict[str, str], absent_apis: list[str]) -> dict[str, str]:
+    def substitute(template: re.Match[str]) -> str:
+        name, operator, operand = template.groups()
+        value = os.environ.get(name, "")
+        if operator is None and not value:
+            raise SpecError(f"its config needs the variable {name}, which is not set", "Set it, or give a default.")
+        return os.path.expanduser((operand if value else "") if operator == "+" else value or operand or "")
+
+
+    def expand(value: Any) -> Any:
+        """Replaces templates as the server does, which also reads what they give as a number, a boolean or None."""
+        if isinstance(value, dict):
+            return {key: expand(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [expand(item) for item in value]
+        if not isinstance(value, str) or not TEMPLATE.search(value):
+            return value
+        text = TEMPLATE.sub(substitute, value)
+        for number in (int, float):
+            with contextlib.suppress(ValueError):
+                return number(text)
+        return {"": None, "true": True, "false": False}.get(text.lower(), text)
+
+
+    def unknown_keys(config_class: Any, config: dict[str, Any]) -> str:
+        """Names the keys that the class has no field for, each with the field that it may mean."""
+        fields = getattr(config_class, "model_fields", None)
+        if fields is not None:
+            known = [*fields, *(field.alias for field in fields.values() if field.alias)]
+        elif dataclasses.is_dataclass(config_class):
+            known = [field.name for field in dataclasses.fields(config_class)]
+        else:
+            return ""
+        return ", ".join(
+            repr(key) + "".join(f" (did you mean {close!r}?)" for close in difflib.get_close_matches(key, known, 1))
+            for key in config
+            if key not in known
+        )
+
+
+    def build_config(config_class: Any, config: dict[str, Any]) -> str:
+        """Builds the config as the server will, and returns the keys that are silently dropped."""
+        config, unknown = expand(config), unknown_keys(config_class, config)
+        try:
+            built = config_class(**config)
+        except (TypeError, ValueError) as error:
+            # Pydantic's own text would show the values, which may come from Secrets.
+            details = getattr(error, "errors", list)()
+            reasons = [f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}" for detail in details] or [str(error)]
+            if unknown:
+                reasons.append(f"it has no field {unknown}")
+            raise SpecError("\n".join([f"{config_class.__name__} refuses its config", *reasons]), MEND_CONFIG) from error
+        return "" if getattr(built, "model_extra", None) is not None else unknown
+
+
+    def load(provider: dict[str, str], config: dict[str, Any], absent_apis: list[str]) -> dict[str, str]:
         spec = importlib.import_module(provider["module"] + ".provider").get_provider_spec()
         if isinstance(spec, list):
             spec = choose(spec, provider["type"], provider["api"])
@@ -387,14 +463,14 @@ data:
                 "Define the function that the server calls to make the provider, and rebuild the image.",
             )
         config_module, _, config_class = spec.config_class.rpartition(".")
-        getattr(importlib.import_module(config_module), config_class)
+        ignored = build_config(getattr(importlib.import_module(config_module), config_class), config)
 
         if absent := [api for api in map(api_name, getattr(spec, "api_dependencies", [])) if api in absent_apis]:
             raise SpecError(
                 f"it depends on {', '.join(absent)}, for which the server's config has no provider",
                 "Add a provider for each, under externalProviders or in the config.",
             )
-        return {"type": str(spec.provider_type), "api": api_name(spec.api)}
+        return {"type": str(spec.provider_type), "api": api_name(spec.api), "ignored": ignored}
 
 
     def main() -> None:
@@ -404,7 +480,7 @@ data:
         with Path(sys.argv[2]).open("w") as results:
             for provider in plan["providers"]:
                 try:
-                    result = load(provider, plan["absentAPIs"])
+                    result = load(provider, plan["providerConfigs"][provider["id"]] or {}, plan["absentAPIs"])
                 except SpecError as error:
                     result = {"error": error.args[0], "resolution": error.args[1]}
                 except (Exception, SystemExit) as error:  # noqa: BLE001 - a provider may raise anything

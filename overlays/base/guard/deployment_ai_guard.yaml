@@ -16,11 +16,16 @@ spec:
     matchLabels:
       app: llama-stack
       app.kubernetes.io/instance: guard
+  strategy:
+    rollingUpdate:
+      maxSurge: 25%
+      maxUnavailable: 25%
+    type: RollingUpdate
   template:
     metadata:
       annotations:
         configmap.hash/merged-config: 72997f010e7b26e422792bf79aa00abea572f03bfc4923bde9a478ff0ae4bcab
-        configmap.hash/provider-installer: 9b40dd5f31bbc0af97916632bb8bcd3292c235692de21f68bf6bcd541eb158eb
+        configmap.hash/provider-installer: 946fad55866f8c678f4c5ea7fe72a13c7dc8df3221ad8cfe5cdb5561297b2ea3
       labels:
         app: llama-stack
         app.kubernetes.io/instance: guard
@@ -45,24 +50,21 @@ spec:
             [ -f "$config" ] || { echo "The server's config is missing: there is no $missing or $config." >&2; exit 1; }
           fi
           export LLAMA_STACK_CONFIG="$config" RUN_CONFIG_PATH="$config" OGX_CONFIG="$config"
-
-          if [ "$LLS_WORKERS" = 1 ]; then
-            for entrypoint in /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
-              if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
-            done
-          fi
-
           installed() { python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1" 2>/dev/null; }
           package=llama_stack
           if installed ogx >/dev/null; then package=ogx; fi
+          for entrypoint in "$PRECAST_ENTRYPOINT" /usr/local/bin/ogx-entrypoint.sh /usr/local/bin/llama-stack-entrypoint.sh /opt/app-root/entrypoint.sh; do
+            if grep -qs RUN_CONFIG_PATH "$entrypoint"; then exec "$entrypoint" "$@"; fi
+          done
+          # No entrypoint takes a config, so run what it would run.
           case $package-$(installed $package). in
           llama_stack-0.[01].* | llama_stack-0.2.[0-9][!0-9]* | llama_stack-0.2.1[0-6][!0-9]*)
             exec python3 -m llama_stack.distribution.server.server --config "$config" --port "$LLS_PORT" "$@" ;;
-          llama_stack-0.2.*)
-            exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-0.2.*) exec python3 -m llama_stack.core.server.server "$config" --port "$LLS_PORT" "$@" ;;
+          llama_stack-*) set -- llama stack run "$config" "$@" ;;
+          ogx-0.* | ogx-1.[01].*) set -- ogx stack run "$config" "$@" ;;
+          *) set -- ogx stack run --insecure "$config" "$@" ;;
           esac
-          set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
-            --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"
           if env | grep -q ^OTEL_ && command -v opentelemetry-instrument >/dev/null; then
             set -- opentelemetry-instrument "$@"
           fi
@@ -91,6 +93,10 @@ spec:
         - name: PYTHONPATH
           value: /opt/llama-stack/external-providers/python-packages
         image: registry.example.com/precast/stand-in-distribution:0.7.1@sha256:ea62f9c82d38cb70e6e8714f9c70390ec3c08a7cd8db8c7815caad58ad80bc5c
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
         name: llama-stack
         ports:
         - containerPort: 8321

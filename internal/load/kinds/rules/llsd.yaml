@@ -42,3 +42,15 @@ llsd/run-as-user: >-
   The annotation precast.run/run-as-user is not the id of a user other than root.
 llsd/service-account: >-
   On OpenShift, the pod runs under a ServiceAccount that is not seen to have the anyuid constraint.
+llsd/workers: >-
+  The server's version cannot run several workers, or the config sets another number than the input does.
+llsd/sqlite-workers: >-
+  Several workers share a SQLite file. They race to create its tables, so the first writes may fail.
+llsd/ephemeral-state: >-
+  The config keeps a database or uploads outside every volume, so that data is lost when the container restarts.
+llsd/env-order: >-
+  A variable refers to $(NAME) before NAME is defined. The kubelet then leaves the reference as text.
+llsd/env-template: >-
+  The config has a template such as ${env.NAME:default}, which the server does not expand.
+llsd/route-host: >-
+  A server is exposed on OpenShift, and its Ingress has no host. OpenShift makes a Route only for a rule with a host.

@@ -14,3 +14,5 @@ maas/model: >-
   A model is listed twice, has not exactly one of url and path, or reaches no server.
 maas/unavailable: >-
   The cluster has no mock, URL or known domain, and is not OpenShift, where the agent could look the domain up. It is an error if the endpoint is required.
+maas/model-moved: >-
+  A provider's id, which goes by position, belonged to another model in the previous state. A server that keeps its state still lists the old id.

@@ -49,7 +49,7 @@ patches:
       path: /spec/replicas
     - op: add
       path: /spec/template/metadata/annotations/configmap.hash~1merged-config
-      value: e722e0ea27453b83e8965572e9228ff7daeb9cafa87256613f7a270e3410eeaa
+      value: c700a78015a16acf22a05e95d7cd9007281a8dfb50655bf4090c3e32039d4d63
     - op: remove
       path: /spec/template/metadata/annotations/configmap.hash~1user-config
     - op: add
@@ -128,6 +128,9 @@ patches:
     - op: add
       path: /metadata/labels/example.com~1audit
       value: required
+    - op: add
+      path: /spec/rules/0/host
+      value: chat-ai.apps.eu-1.example.com
   target:
     group: networking.k8s.io
     kind: Ingress

@@ -17,7 +17,7 @@ data:
         provider_type: remote::vllm
         config:
           api_token: ${env.VLLM_API_TOKEN_1:=fake}
-          base_url: ${env.MAAS_URL_ORIGIN:=}/llm/granite-3-3-8b-instruct/v1
+          base_url: ${env.MAAS_URL_ORIGIN:=}/v1
           max_tokens: ${env.VLLM_MAX_TOKENS_1:=4096}
           network:
             tls:
@@ -38,11 +38,11 @@ data:
         conversations: {backend: sql, table_name: conversations}
     registered_resources:
       models:
-      - model_id: granite-3-3-8b-instruct
+      - model_id: publishers/llm/models/granite-3-3-8b-instruct
         provider_id: ${env.MAAS_URL_ORIGIN:+maas-vllm-inference-1}
         model_type: llm
         metadata:
-          display_name: granite-3-3-8b-instruct
+          display_name: publishers/llm/models/granite-3-3-8b-instruct
 kind: ConfigMap
 metadata:
   labels:

@@ -48,7 +48,7 @@ patches:
       path: /spec/replicas
     - op: add
       path: /spec/template/metadata/annotations/configmap.hash~1merged-config
-      value: 067f04ccb95c2509bda08b0a1f74612d646882ea69152520b67a411f72282733
+      value: ff882c9699295800493dfe02bda98a32dc7476bbeb4af25ba7859587c1471b49
     - op: remove
       path: /spec/template/metadata/annotations/configmap.hash~1user-config
     - op: add

@@ -28,7 +28,7 @@ spec:
         env:
         - name: GOMEMLIMIT
           value: 96MiB
-        image: registry.example.com/precast-agent:0.1.0
+        image: registry.example.com/precast-agent:0.2.0
         livenessProbe:
           httpGet:
             path: /healthz

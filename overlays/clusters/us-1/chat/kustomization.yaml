@@ -49,7 +49,7 @@ patches:
       path: /spec/replicas
     - op: add
       path: /spec/template/metadata/annotations/configmap.hash~1merged-config
-      value: 067f04ccb95c2509bda08b0a1f74612d646882ea69152520b67a411f72282733
+      value: ff882c9699295800493dfe02bda98a32dc7476bbeb4af25ba7859587c1471b49
     - op: remove
       path: /spec/template/metadata/annotations/configmap.hash~1user-config
     - op: add
@@ -135,14 +135,12 @@ patches:
     name: chat
     namespace: ai
 - patch: |
-    - op: add
-      path: /metadata/labels/example.com~1audit
-      value: required
-  target:
-    group: networking.k8s.io
+    $patch: delete
+    apiVersion: networking.k8s.io/v1
     kind: Ingress
-    name: chat-ingress
-    namespace: ai
+    metadata:
+      name: chat-ingress
+      namespace: ai
 - patch: |
     - op: add
       path: /metadata/labels/example.com~1audit

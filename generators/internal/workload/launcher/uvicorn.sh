@@ -1,0 +1,2 @@
+set -- python3 -m uvicorn --factory $package.core.server.server:create_app \
+  --host 0.0.0.0 --port "$LLS_PORT" --workers "$LLS_WORKERS" "$@"

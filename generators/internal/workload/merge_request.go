@@ -1,0 +1,60 @@
+package workload
+
+import (
+	"encoding/json"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/systems/serverconfig"
+)
+
+// mergeRequest is all that a merge depends on.
+type mergeRequest struct {
+	Name, Text string
+	// Version is the server's, or empty if it is not known.
+	Version   string
+	Models    []serverconfig.Model
+	Providers []serverconfig.Provider
+}
+
+type mergeResult struct {
+	text string
+	apis []string
+	// affected has an item for each model, and then for each provider.
+	affected [][]serverconfig.Affected
+	err      error
+}
+
+// mergeKey is a mergeRequest that can be compared.
+type mergeKey struct{ name, text, additions string }
+
+func (r mergeRequest) result(ctx *generators.Context) *mergeResult {
+	additions, err := json.Marshal([]any{r.Version, r.Models, r.Providers})
+	if err != nil {
+		return &mergeResult{err: err}
+	}
+	return generators.Cached(ctx, mergeKey{r.Name, r.Text, string(additions)}, func() *mergeResult {
+		result := &mergeResult{}
+		result.err = r.apply(result)
+		return result
+	})
+}
+
+func (r mergeRequest) apply(result *mergeResult) error {
+	config, err := serverconfig.Parse(r.Name, r.Text)
+	if err != nil {
+		return err
+	}
+	if result.affected, err = config.AddModels(r.Version, r.Models); err != nil {
+		return err
+	}
+	for _, p := range r.Providers {
+		affected, err := config.AddProvider(p)
+		if err != nil {
+			return err
+		}
+		result.affected = append(result.affected, affected)
+	}
+	result.apis = config.APIs()
+	result.text, err = config.Text()
+	return err
+}

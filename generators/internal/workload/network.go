@@ -1,0 +1,95 @@
+package workload
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/precast-run/precast/generators"
+)
+
+const serviceSuffix = "-service"
+
+func (b *Builder) addService() {
+	b.Add(&corev1.Service{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
+		ObjectMeta: b.Meta(b.server.Name + serviceSuffix),
+		Spec: corev1.ServiceSpec{
+			Type:     corev1.ServiceTypeClusterIP,
+			Selector: b.Selector(),
+			Ports:    []corev1.ServicePort{servicePort("http", b.server.Port)},
+		},
+	}, trace("spec.ports", b.paths.Port))
+}
+
+func servicePort(name string, port int32) corev1.ServicePort {
+	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromInt32(port)}
+}
+
+func (b *Builder) addIngress() {
+	wanted := b.server.Ingress
+	if wanted == nil {
+		return
+	}
+	host := cmp.Or(wanted.Host, b.routeHost())
+	if host == "" && b.ctx.Cluster.Platform == generators.OpenShift {
+		b.Warn("llsd/route-host", b.paths.Expose, "OpenShift makes no Route for an Ingress that has no host, and none can be made from the cluster's domain",
+			"Give the cluster its domain in precast.yaml, or run `precast discover`. The server's name and namespace together may have 62 characters.")
+	}
+	backend := networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
+		Name: b.server.Name + serviceSuffix, Port: networkingv1.ServiceBackendPort{Number: b.server.Port},
+	}}
+	b.Add(&networkingv1.Ingress{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
+		ObjectMeta: b.Meta(b.server.Name + "-ingress"),
+		Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{
+			Host: host,
+			IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{
+				Paths: []networkingv1.HTTPIngressPath{{Path: "/", PathType: new(networkingv1.PathTypePrefix), Backend: backend}},
+			}},
+		}}},
+	}, from(b.paths.Expose))
+}
+
+// routeHost returns the host that OpenShift would give a Route of the server's name, or "" if there is none.
+// OpenShift makes a Route only for an Ingress rule that has a host.
+func (b *Builder) routeHost() string {
+	cluster := b.ctx.Cluster
+	label := b.server.Name + "-" + b.server.Namespace
+	if cluster.Platform != generators.OpenShift || cluster.Domain == "" || len(label) > validation.DNS1123LabelMaxLength {
+		return ""
+	}
+	return label + "." + cluster.Domain
+}
+
+// AddNetworkPolicy adds a policy that selects the server's pods.
+func (b *Builder) AddNetworkPolicy(name string, spec networkingv1.NetworkPolicySpec, traces ...generators.Trace) {
+	spec.PodSelector = metav1.LabelSelector{MatchLabels: b.Selector()}
+	b.Add(&networkingv1.NetworkPolicy{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy"},
+		ObjectMeta: b.Meta(name),
+		Spec:       spec,
+	}, traces...)
+}
+
+// IngressRule admits peers to one TCP port.
+func IngressRule(port int32, peers ...networkingv1.NetworkPolicyPeer) networkingv1.NetworkPolicyIngressRule {
+	return networkingv1.NetworkPolicyIngressRule{
+		Ports: []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))}},
+		From:  peers,
+	}
+}
+
+// NamespacesLabelled picks the namespaces that have a label.
+func NamespacesLabelled(key, value string) networkingv1.NetworkPolicyPeer {
+	return networkingv1.NetworkPolicyPeer{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{key: value}}}
+}
+
+// OpenShiftPolicyGroup picks the namespaces of OpenShift's "ingress" or "monitoring".
+func OpenShiftPolicyGroup(group string) networkingv1.NetworkPolicyPeer {
+	return NamespacesLabelled("network.openshift.io/policy-group", group)
+}

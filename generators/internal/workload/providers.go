@@ -1,0 +1,107 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/precast-run/precast/internal/core/fieldpath"
+
+	"github.com/distribution/reference"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/problem"
+	"github.com/precast-run/precast/internal/systems/provider"
+	"github.com/precast-run/precast/lock"
+)
+
+// external is an external provider, with its place in the input.
+type external struct {
+	Provider
+	section, path string
+}
+
+func (e external) use() provider.Use {
+	return provider.Use{ID: e.ProviderID, Image: e.Image, Path: e.path + ".image"}
+}
+
+// externals returns the providers in the order of their sections. It leaves out those that it reports.
+func (b *Builder) externals() []external {
+	var all []external
+	for _, api := range provider.APIs {
+		for i, given := range b.server.Providers[api.Section] {
+			if given.ProviderID == "" || given.Image == "" {
+				continue // the schema has reported it
+			}
+			e := external{given, api.Section, fieldpath.Index(b.paths.Providers+"."+api.Section, i)}
+			if first := slices.IndexFunc(all, func(other external) bool { return other.ProviderID == e.ProviderID }); first >= 0 {
+				b.reportDuplicate(all[first], e)
+			} else if _, err := reference.Parse(e.Image); err != nil {
+				b.Error(provider.RuleImage, e.path+".image",
+					fmt.Sprintf("the provider's image is not a valid reference\nProvider: %s\nCause: %v", e.use(), err),
+					"Write a reference such as registry.example.com/team/name:1.2.")
+			} else {
+				all = append(all, e)
+			}
+		}
+	}
+	return all
+}
+
+func (b *Builder) reportDuplicate(first, second external) {
+	position := func(e external) string { return e.path[len(b.paths.Providers+"."):] }
+	b.Problems = append(b.Problems, generators.Problem{
+		Rule: "llsd/duplicate-provider", Path: second.path + ".providerId",
+		Message: fmt.Sprintf("duplicate providerId %q in externalProviders\nProvider: %s\nProvider: %s\nCause: it is found in %s and %s",
+			second.ProviderID, first.use(), second.use(), position(first), position(second)),
+		Resolution: "Give each provider an id of its own, or remove one.",
+		Related:    []generators.Related{{Path: first.path + ".providerId", Note: "it is first used here"}},
+	})
+}
+
+// locked asks for an image to be in the lock, and returns its entry if it is.
+func (b *Builder) locked(need generators.ImageNeed) (lock.Image, bool) {
+	b.Images = append(b.Images, need)
+	entry := b.ctx.Lock.Image(need.Image)
+	message := "the distribution's image " + need.Image + " is not in precast.lock, and the server's config is merged from what it holds"
+	found := len(entry.Distribution) > 0
+	if need.Role == generators.ProviderImage {
+		message = "the provider's image is not in precast.lock\nProvider: " + provider.Use{ID: need.ProviderID, Image: need.Image}.String()
+		found = len(entry.Provider) > 0
+	}
+	if !found {
+		b.Error(generators.RuleMissingLockEntry, need.Path, message, "Run `precast lock`, and commit the file.")
+	}
+	return entry, found
+}
+
+// planKey lists the distribution and the providers of an install.
+type planKey string
+
+type planResult struct {
+	plan     *provider.Plan
+	problems problem.List
+}
+
+// planInstall checks the providers against the distribution. The plan is nil unless all of them can be installed.
+func (b *Builder) planInstall(externals []external, distribution provider.Distribution) *provider.Plan {
+	var entries []provider.Entry
+	key := planKey(distribution.Image)
+	for _, e := range externals {
+		need := generators.ImageNeed{Image: e.Image, Role: generators.ProviderImage, Path: e.path + ".image", ProviderID: e.ProviderID}
+		if entry, ok := b.locked(need); ok {
+			entries = append(entries, provider.Entry{Use: e.use(), Section: e.section, Content: entry.Provider})
+			key += planKey("\n" + e.ProviderID + " " + e.Image + " " + e.path)
+		}
+	}
+	// One provider may bring what another requires, so checking only some would mislead.
+	if len(entries) < len(externals) || len(distribution.Content) == 0 {
+		return nil
+	}
+	distribution.Path = b.paths.Distribution
+	result := generators.Cached(b.ctx, key, func() planResult {
+		plan, problems := provider.Check(entries, distribution)
+		return planResult{plan, problems}
+	})
+	b.Problems = append(b.Problems, result.problems...)
+	return result.plan
+}

@@ -1,0 +1,127 @@
+package workload
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Kind holds the names that one kind's operator uses, and the paths of the kind's fields.
+type Kind struct {
+	// App is the value of the selector's app label.
+	App string
+	// LongestSuffix is the longest that is added to the server's name.
+	LongestSuffix string
+	// ImagePrefix and a built-in distribution's name make its image.
+	ImagePrefix   string
+	StorageVolume string
+	// StateDir is the folder in the home where the server keeps its state.
+	StateDir string
+	// ConfigDir is where the config is mounted. It ends in a slash.
+	ConfigDir string
+	// ConfigVariables and PortVariables are the names that versions of the server read, the operator's own first.
+	ConfigVariables, PortVariables []string
+	WorkersVariable                string
+	// AlwaysNamesConfig is set if the operator sets the first config variable even with no config.
+	AlwaysNamesConfig bool
+	Paths             Paths
+}
+
+// Paths lead from the fields of a [Server] back to the input's.
+type Paths struct {
+	// Server is the parent of most other paths. Messages name fields relative to it.
+	Server string
+
+	Distribution, Replicas, Workers, Port, Expose string
+	Container, ContainerName, Resources           string
+	Env, Command, Args                            string
+	// Overrides holds serviceAccountName, terminationGracePeriodSeconds, volumes and volumeMounts.
+	Overrides                            string
+	Budget, Spread, Autoscaling, Storage string
+	Providers, Bundle                    string
+	// BaseConfig names the ConfigMap that providers are added to.
+	BaseConfig string
+}
+
+// Server is a server of either kind, with its defaults applied.
+type Server struct {
+	metav1.ObjectMeta
+
+	Distribution Distribution
+	Replicas     int32
+	Workers      *int32
+	Port         int32
+	// Ingress is nil unless the server is exposed.
+	Ingress *Ingress
+
+	ContainerName string
+	Resources     corev1.ResourceRequirements
+	Env           []corev1.EnvVar
+	Command, Args []string
+
+	ServiceAccountName            string
+	TerminationGracePeriodSeconds *int64
+	Volumes                       []corev1.Volume
+	VolumeMounts                  []corev1.VolumeMount
+	TopologySpreadConstraints     []corev1.TopologySpreadConstraint
+
+	PodDisruptionBudget *PodDisruptionBudget
+	Autoscaling         *Autoscaling
+	Storage             *Storage
+
+	// Config is nil for the image's own.
+	Config *ConfigMapSource
+	// Bundle lists the certificates that the server trusts.
+	Bundle []ConfigMapSource
+	// Providers holds the external providers, by their section.
+	Providers map[string][]Provider
+}
+
+// Distribution is the server's image, by name or by reference.
+type Distribution struct {
+	Name, Image string
+}
+
+// Ingress exposes the server. Its fields may be empty.
+type Ingress struct {
+	Host, TLSSecret string
+}
+
+// PodDisruptionBudget limits voluntary evictions.
+type PodDisruptionBudget struct {
+	MinAvailable, MaxUnavailable *intstr.IntOrString
+}
+
+// Autoscaling scales the server on its use of CPU and memory.
+type Autoscaling struct {
+	MaxReplicas, MinReplicas                                          int32
+	TargetCPUUtilizationPercentage, TargetMemoryUtilizationPercentage *int32
+}
+
+// Storage is the claim for the server's state.
+type Storage struct {
+	Size      resource.Quantity
+	MountPath string
+}
+
+// ConfigMapSource names a ConfigMap. An empty Namespace is the server's.
+type ConfigMapSource struct {
+	Namespace, Name string
+	// Keys are those to read. For a config, none means one of the usual names.
+	Keys []ConfigMapKey
+	// Path is the field of the whole reference.
+	Path, NamePath, NamespacePath string
+}
+
+// ConfigMapKey is a key, and the field that names it.
+type ConfigMapKey struct {
+	Name, Path string
+}
+
+// Provider is one use of an external provider's image.
+type Provider struct {
+	ProviderID, Image string
+	ImagePullPolicy   corev1.PullPolicy
+	Config            map[string]any
+}

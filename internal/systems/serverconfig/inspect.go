@@ -1,0 +1,139 @@
+package serverconfig
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/problem"
+)
+
+// Facts are what a config says about the pod that its server needs.
+type Facts struct {
+	// Malformed is set if the server cannot read the config. Its message completes "the config ...".
+	Malformed *problem.Problem
+	// RequiredVariables are those that have no default.
+	RequiredVariables []Value
+	// UnexpandedTemplates look like templates, and the server takes them for text.
+	UnexpandedTemplates []Value
+	// TLS is set if the server may have a certificate.
+	TLS bool
+	// LimitsRequests is set if a quota or a route policy applies, as they do even to /v1/health.
+	LimitsRequests bool
+	// ProvidersDir is set if the config has an external_providers_dir.
+	ProvidersDir bool
+	// Host and Workers are the settings under server, as written.
+	Host, Workers Value
+	// Files are the databases and the folders for uploads.
+	Files []File
+	// Models holds the last registered model of each provider, by the id that the provider has when it is on.
+	Models map[string]string
+	// DefaultStores is set if the config names no store, so that the server uses SQLite in its home.
+	DefaultStores bool
+}
+
+// Value is a piece of a config, and its line.
+type Value struct {
+	Text string
+	Line int
+}
+
+// File is a path that the server writes to, as written.
+type File struct {
+	Value
+	// ProviderID is the id of the provider that has the path, if any. It may be a template that switches the provider off.
+	ProviderID string
+	SQLite     bool
+	// ExpandsHome is set if the server replaces a leading "~" even outside a template.
+	ExpandsHome bool
+}
+
+var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// Inspect reads a config. Like the server, and unlike [Parse], it accepts a key that is given twice.
+func Inspect(source string) *Facts {
+	var tree yaml.Node
+	if err := yaml.Unmarshal([]byte(source), &tree); err != nil {
+		malformed := &problem.Problem{Message: "is malformed YAML: " + yamlError.ReplaceAllString(err.Error(), "")}
+		if match := yamlError.FindStringSubmatch(err.Error()); match != nil {
+			malformed.Line, _ = strconv.Atoi(match[1])
+		}
+		return &Facts{Malformed: malformed}
+	}
+	if len(tree.Content) == 0 || tree.Content[0].Kind != yaml.MappingNode {
+		return &Facts{Malformed: &problem.Problem{Line: 1, Message: "is not a YAML map"}}
+	}
+	root := tree.Content[0]
+	// Aliases are followed only once it is known that they expand to a bounded size.
+	if hasAlias(root) {
+		if _, findings := document.Parse("config.yaml", []byte(source)); !findings.HasErrors() {
+			root = expand(root)
+		}
+	}
+	server := get(root, "server")
+	facts := &Facts{
+		TLS:            isSet(get(server, "tls_certfile")),
+		LimitsRequests: isSet(get(server, "quota")) || len(items(get(get(server, "auth"), "route_policy"))) > 0,
+		ProvidersDir:   isSet(get(root, "external_providers_dir")),
+		Host:           valueOf(get(server, "host")),
+		Workers:        valueOf(get(server, "workers")),
+		DefaultStores:  !isSet(get(get(root, "storage"), "backends")) && !isSet(get(root, "metadata_store")),
+	}
+	facts.Models = map[string]string{}
+	for _, model := range slices.Concat(items(get(root, "models")), items(get(get(root, "registered_resources"), "models"))) {
+		facts.Models[literalID(text(model, "provider_id"))] = text(model, "model_id")
+	}
+	facts.visit(root, "")
+	return facts
+}
+
+func hasAlias(n *yaml.Node) bool {
+	return n.Kind == yaml.AliasNode || slices.ContainsFunc(n.Content, hasAlias)
+}
+
+func isSet(n *yaml.Node) bool {
+	return n != nil && !isNull(n)
+}
+
+func valueOf(n *yaml.Node) Value {
+	if !isSet(n) {
+		return Value{}
+	}
+	return Value{Text: n.Value, Line: n.Line}
+}
+
+func (f *Facts) visit(n *yaml.Node, providerID string) {
+	if n.Kind == yaml.ScalarNode {
+		f.readTemplates(n)
+		return
+	}
+	for _, entry := range items(n) {
+		f.visit(entry, providerID)
+	}
+	if get(n, "provider_type") != nil {
+		providerID = text(n, "provider_id")
+	}
+	for key, value := range fields(n) {
+		switch storeType := text(n, "type"); key {
+		case "db_path":
+			f.Files = append(f.Files, File{Value: valueOf(value), ProviderID: providerID, SQLite: storeType != "", ExpandsHome: storeType != "kv_sqlite"})
+		case "storage_dir":
+			f.Files = append(f.Files, File{Value: valueOf(value), ProviderID: providerID})
+		}
+		f.visit(value, providerID)
+	}
+}
+
+func (f *Facts) readTemplates(n *yaml.Node) {
+	for _, written := range templateLike.FindAllString(n.Value, -1) {
+		switch match := wholeTemplate.FindStringSubmatch(written); {
+		case match == nil:
+			f.UnexpandedTemplates = append(f.UnexpandedTemplates, Value{written, n.Line})
+		case match[2] == "" && !slices.ContainsFunc(f.RequiredVariables, func(v Value) bool { return v.Text == match[1] }):
+			f.RequiredVariables = append(f.RequiredVariables, Value{match[1], n.Line})
+		}
+	}
+}
