@@ -53,7 +53,7 @@ func newProviderCase() *providerCase {
 
 func (c *providerCase) useConfig(data map[string]any) {
 	c.in.Spec.Server.UserConfig.ConfigMapName = "mine"
-	c.Inputs = []generators.Input{{Ref: configMapRef("default", "mine"), Content: map[string]any{"data": data}}}
+	c.Inputs = []generators.Input{{Ref: generators.Ref{Kind: "ConfigMap", Namespace: "default", Name: "mine"}, Content: map[string]any{"data": data}}}
 }
 
 // generate returns the pod and the merged ConfigMap's data of a case that has no problems.
@@ -81,19 +81,19 @@ func TestProviderProblems(t *testing.T) {
 		},
 			"llsd/duplicate-provider", "eval[0].providerId", "(image other, init container external-provider-guard)\nCause: it is found in safety[0] and eval[0]"},
 		"templated id": {func(_ *providerCase, s *Server) { s.ExternalProviders.Safety[0].ProviderID = "old" },
-			ruleOverride, "safety[0].providerId", "inline::guard in place of inline::old"},
+			"llsd/provider-override", "safety[0].providerId", "inline::guard in place of inline::old"},
 		"unset variable": {func(_ *providerCase, s *Server) {
 			s.ExternalProviders.Safety[0].Config = map[string]any{"key": "${env.KEY}"}
 		},
 			"llsd/unset-variable", "safety[0].config", "KEY"},
-		"absent ConfigMap": {func(_ *providerCase, s *Server) { s.UserConfig.ConfigMapName = "mine" }, ruleBaseConfig, "configMapName", "not among the inputs"},
+		"absent ConfigMap": {func(_ *providerCase, s *Server) { s.UserConfig.ConfigMapName = "mine" }, "llsd/base-config", "configMapName", "not among the inputs"},
 		"misshapen ConfigMap": {func(c *providerCase, _ *Server) { c.useConfig(map[string]any{"run.yaml": "a: 1\nproviders: []\n"}) },
 			"llsd/invalid-config", "[run.yaml]", "line 2: providers must be a map"},
-		"no base config": {func(c *providerCase, _ *Server) { c.Lock.Images["stack"].Distribution[0].Config = nil }, ruleBaseConfig, "distribution.image", "no server config"},
+		"no base config": {func(c *providerCase, _ *Server) { c.Lock.Images["stack"].Distribution[0].Config = nil }, "llsd/base-config", "distribution.image", "no server config"},
 		"own variable": {func(_ *providerCase, s *Server) {
 			s.ContainerSpec.Env = []corev1.EnvVar{{Name: "RUN_CONFIG_PATH", Value: "/app/run.yaml"}}
 		},
-			ruleBaseConfig, "env[0]", "another config"},
+			"llsd/base-config", "env[0]", "another config"},
 		"old server": {func(c *providerCase, _ *Server) {
 			c.Lock.Images["stack"].Distribution[0].Packages["llama-stack"] = "0.2.15"
 		},
@@ -131,14 +131,14 @@ func TestProvidersComeFirstOnPythonPath(t *testing.T) {
 	fromSecret := &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{Key: "path"}}
 	for want, env := range map[string][]corev1.EnvVar{
 		packages + ":/odd/$$(HOME)":         nil,
-		packages + ":/mine":                 {{Name: pythonPath, Value: "/mine"}},
-		packages:                            {{Name: pythonPath}},
-		packages + ":$(PRECAST_PYTHONPATH)": {{Name: pythonPath, ValueFrom: fromSecret}},
+		packages + ":/mine":                 {{Name: "PYTHONPATH", Value: "/mine"}},
+		packages:                            {{Name: "PYTHONPATH"}},
+		packages + ":$(PRECAST_PYTHONPATH)": {{Name: "PYTHONPATH", ValueFrom: fromSecret}},
 	} {
 		c := newProviderCase()
 		c.in.Spec.Server.ContainerSpec.Env = env
 		pod, _ := c.generate(t)
-		assert.Contains(t, pod.Spec.Containers[0].Env, corev1.EnvVar{Name: pythonPath, Value: want})
+		assert.Contains(t, pod.Spec.Containers[0].Env, corev1.EnvVar{Name: "PYTHONPATH", Value: want})
 		assert.Subset(t, pod.Spec.InitContainers[1].Env, env)
 	}
 }
@@ -178,7 +178,7 @@ func TestProviderPodIsAcceptedAndRestricted(t *testing.T) {
 		assert.EqualValues(t, 1000, *container.SecurityContext.RunAsUser)
 		assert.Len(t, container.Resources.Limits, 2)
 	}
-	assert.True(t, slices.ContainsFunc(pod.Spec.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == providersVolume && m.ReadOnly }))
+	assert.True(t, slices.ContainsFunc(pod.Spec.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == "external-providers" && m.ReadOnly }))
 
 	server := testenv.Start(t)
 	for _, o := range Generate(&c.Context, &c.in).Objects {

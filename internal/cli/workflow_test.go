@@ -96,7 +96,7 @@ func TestTheActionReviewsAPullRequest(t *testing.T) {
 	assert.Contains(t, out, "::error file=golden/prod.yaml,")
 	assert.Contains(t, s.mustRun(`cat "$GITHUB_STEP_SUMMARY"`), "spec.replicas")
 
-	s.mustRun("rm apps/chat/namespace.yaml\nprecast render\n" + review)
+	s.mustRun("export STRICT=false\nrm apps/chat/namespace.yaml\nprecast render\n" + review)
 	s.mustRun("export FAIL_ON=destructive")
 	_, err = s.run(review)
 	require.Error(t, err)

@@ -25,6 +25,7 @@ func newPolicies(r *render.Renderer) (*policies, finding.List) {
 	}
 	if p.Delivery != nil {
 		config.Tool = p.Delivery.Tool
+		config.External = append(config.External, object.ID{Kind: "Namespace", Name: p.Delivery.Namespace})
 	}
 	for _, o := range p.External.Objects {
 		config.External = append(config.External, object.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})

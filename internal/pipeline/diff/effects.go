@@ -117,7 +117,7 @@ func fieldFact(id object.ID, e Entry, field Field) *fact {
 
 // immutableChanges asks Kubernetes' own rules which changes to a built-in object no update can make.
 func (f *Fleet) immutableChanges(old, updated *object.Object) problem.List {
-	result, err := f.server().Admit(context.Background(), admission.Request{Object: updated, Old: old, Apply: admission.ClientSide, AlwaysValidate: true})
+	result, err := f.server().Admit(context.Background(), admission.Request{Object: updated, Old: old, AlwaysValidate: true})
 	if err != nil || result.InvalidOld {
 		return nil
 	}

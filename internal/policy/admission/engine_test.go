@@ -36,7 +36,7 @@ func configMap(t testing.TB, name string, limit int) *object.Object {
 
 func deployment(t testing.TB, replicas int) *object.Object {
 	return parseObject(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: chat},
-  spec: {replicas: %d, template: {spec: {containers: [{name: chat, image: "chat:1"}]}}}}`, replicas)
+  spec: {replicas: %d, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: chat, image: "chat:1"}]}}}}`, replicas)
 }
 
 func newCluster(t testing.TB, engine *admission.Engine, objects ...*object.Object) *admission.Cluster {

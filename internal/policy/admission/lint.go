@@ -86,6 +86,9 @@ func (c *Cluster) checkExisting(ctx context.Context, o *object.Object) problem.L
 	if err != nil {
 		return nil
 	}
+	if isPolicy(o) || isBinding(o) {
+		return nil // The cluster reported these when it was made.
+	}
 	// No version has this name, so the entry is apart from those of params.
 	key := memoKey{content: o.Digest(), kind: r.digest(), minor: c.minor, name: "as created"}
 	_, problems := c.engine.params.Get(key, func() (map[string]any, problem.List) {

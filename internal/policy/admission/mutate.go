@@ -65,9 +65,10 @@ func (w *write) contentOf(obj runtime.Object) map[string]any {
 	return w.strategy.Content(obj, nil)
 }
 
-// runPlugins changes a new object. One that replaces another is taken to come from a client that kept the plugins' changes.
+// runPlugins takes an object that replaces another to come from a client that kept what the plugins once added.
 func (w *write) runPlugins(obj runtime.Object) problem.List {
 	if w.call.Operation != Create && w.call.Apply != Replace {
+		kubernetes.MutateUpdate(obj)
 		return nil
 	}
 	return w.plugins(w.call.resource, w.call.Object).Mutate(obj)

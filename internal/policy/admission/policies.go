@@ -42,7 +42,7 @@ func (c *Cluster) addPolicies(policies map[policyName]*object.Object) finding.Li
 	for _, name := range slices.SortedFunc(maps.Keys(policies), policyName.compare) {
 		o := policies[name]
 		if problems := c.unstorable(o); len(problems) > 0 {
-			findings = append(findings, problems.Findings(o)...)
+			findings = append(findings, notStored(o, problems)...)
 			continue
 		}
 		r, _ := c.resourceOf(o)
@@ -68,7 +68,7 @@ func (c *Cluster) addBindings(bindings, policies map[policyName]*object.Object) 
 			p.named = true
 		}
 		if problems := c.unstorable(o); len(problems) > 0 {
-			findings = append(findings, problems.Findings(o)...)
+			findings = append(findings, notStored(o, problems)...)
 			continue
 		}
 		if p != nil {
@@ -82,6 +82,15 @@ func (c *Cluster) addBindings(bindings, policies map[policyName]*object.Object) 
 		}
 	}
 	return findings
+}
+
+// notStored only warns of a mutating policy in a version that the cluster lacks. Such a cluster most often just names no version.
+func notStored(o *object.Object, problems problem.List) finding.List {
+	if problems[0].Rule != ruleUnserved || !strings.HasPrefix(o.Kind, MutatingPolicy) {
+		return problems.Findings(o)
+	}
+	return warn(o, "policy/mutating", "apiVersion", problems[0].Message+"\nso it is not run, and later checks see objects without its changes",
+		"Give the cluster its version of Kubernetes, or write the object in a version that the cluster serves.")
 }
 
 func namesOfKind(policies map[policyName]*object.Object, kind string) []string {

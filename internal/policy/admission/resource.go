@@ -22,6 +22,8 @@ import (
 	"github.com/precast-run/precast/internal/policy/kubernetes"
 )
 
+const ruleUnserved = "kubernetes/unserved-version"
+
 // resource is one version of a kind, as a cluster knows it.
 type resource struct {
 	catalog.Kind
@@ -114,7 +116,7 @@ func (r *resource) unserved() problem.List {
 
 func (r *resource) unservedBecause(reason string) problem.List {
 	return problem.List{{
-		Rule: "kubernetes/unserved-version", Path: "apiVersion",
+		Rule: ruleUnserved, Path: "apiVersion",
 		Message:    fmt.Sprintf("the cluster does not serve %s as %s: %s", r.gvk.Kind, r.gvk.GroupVersion(), reason),
 		Resolution: "Move the object to a version that the cluster serves.",
 	}}

@@ -102,7 +102,7 @@ func testSpec(t *testing.T, server *testenv.Server) {
 		{validDeployment, inContainer("livenessProbe: {httpGet: {port: 80}, tcpSocket: {port: 80}}"), "livenessProbe"},
 		{validDeployment, inContainer("resources: {requests: {cpu: 2}, limits: {cpu: 1500m}}"), "requests.cpu"},
 		{validDeployment, inContainer("resources: {requests: {cpu: 0.5, memory: 1024Mi}, limits: {cpu: 500m, memory: 1Gi}}"), ""},
-		{validDeployment, inContainer("resources: {requests: {nvidia.com/gpu: 1}}"), "[nvidia.com/gpu]"},
+		{validDeployment, inContainer("resources: {requests: {nvidia.com/gpu: 1}}"), "resources.limits"},
 		{validDeployment, inContainer("resources: {limits: {nvidia.com/gpu: 1}}"), ""},
 		{validService, "spec: {ports: null}", "spec.ports"},
 		{validService, "spec: {ports: null, clusterIP: None}", ""},

@@ -60,6 +60,13 @@ func (p Plugins) Mutate(obj runtime.Object) problem.List {
 	return nil
 }
 
+// MutateUpdate is Mutate for an object that exists, which only one plugin changes.
+func MutateUpdate(obj runtime.Object) {
+	if pod, ok := obj.(*core.Pod); ok {
+		addTolerations(&pod.Spec)
+	}
+}
+
 func add(list *[]string, item string) {
 	if !slices.Contains(*list, item) {
 		*list = append(*list, item)

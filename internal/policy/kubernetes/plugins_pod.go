@@ -33,8 +33,7 @@ func (p Plugins) mutatePod(pod *core.Pod) problem.List {
 	}
 	p.addAccount(&pod.Spec)
 	problems := p.addPriority(&pod.Spec)
-	tolerate(&pod.Spec, corev1.TaintNodeNotReady)
-	tolerate(&pod.Spec, corev1.TaintNodeUnreachable)
+	addTolerations(&pod.Spec)
 	return append(problems, p.addRuntimeClass(&pod.Spec)...)
 }
 
@@ -125,6 +124,11 @@ func mountToken(spec *core.PodSpec) {
 	if mounted && !slices.ContainsFunc(spec.Volumes, func(v core.Volume) bool { return v.Name == tokenVolume }) {
 		spec.Volumes = append(spec.Volumes, core.Volume{Name: tokenVolume, VolumeSource: core.VolumeSource{Projected: serviceaccount.TokenVolumeSource()}})
 	}
+}
+
+func addTolerations(spec *core.PodSpec) {
+	tolerate(spec, corev1.TaintNodeNotReady)
+	tolerate(spec, corev1.TaintNodeUnreachable)
 }
 
 func tolerate(spec *core.PodSpec, taint string) {

@@ -67,16 +67,18 @@ func TestParseNamesTheLine(t *testing.T) {
 }
 
 func TestModelsFollowTheEra(t *testing.T) {
-	const oldEntry = "providers: {inference: [{provider_type: 'remote::vllm', config: {url: x}}]}\n"
-	for _, test := range []struct{ file, base, url, verify, models string }{
-		{"run.yaml", "image_name: a\nmodels: []\n", "url", "tls_verify", ""},
-		{"config.yaml", "image_name: a\nstorage: {}\n" + oldEntry, "url", "tls_verify", "registered_resources"},
-		{"config.yaml", "image_name: a\n", "base_url", "tls_verify", "registered_resources"},
-		{"run.yaml", "distro_name: a\n", "base_url", "network", "registered_resources"},
+	for _, test := range []struct{ version, base, url, verify, models string }{
+		{"0.2.22", "image_name: a\nmodels: []\n", "url", "tls_verify", ""},
+		{"0.3.5", "image_name: a\n", "url", "tls_verify", "registered_resources"},
+		{"0.4.5", "image_name: a\n", "base_url", "tls_verify", "registered_resources"},
+		{"0.7.1", "image_name: a\n", "base_url", "network", "registered_resources"},
+		{"", "distro_name: a\n", "base_url", "network", "registered_resources"},
+		{"", "image_name: a\nstorage: {}\n", "url", "tls_verify", "registered_resources"},
+		{"", "image_name: a\nstorage: {}\n", "base_url", "tls_verify", "registered_resources"},
 	} {
-		config, err := Parse(test.file, test.base)
+		config, err := Parse("config.yaml", test.base)
 		require.NoError(t, err)
-		_, err = config.AddModels([]Model{{ID: "granite", ProviderID: "maas-1", URL: "${env.URL}/v1"}})
+		_, err = config.AddModels(test.version, []Model{{ID: "granite", ProviderID: "maas-1", URL: "${env.URL}/v1"}})
 		require.NoError(t, err)
 		merged, err := config.Text()
 		require.NoError(t, err)
@@ -132,7 +134,7 @@ func FuzzAddProvider(f *testing.F) {
 		}
 		requireOnlyProviderChanged(t, base, merged, p)
 
-		_, err = config.AddModels([]Model{{ID: "granite", ProviderID: "maas-1", URL: value}})
+		_, err = config.AddModels("", []Model{{ID: "granite", ProviderID: "maas-1", URL: value}})
 		require.NoError(t, err)
 		if withModel, err := config.Text(); err == nil {
 			providers := object.List(dataOf(t, withModel), "providers", "inference")

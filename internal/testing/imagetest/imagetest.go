@@ -90,7 +90,7 @@ func (p Provider) Image(t testing.TB, architecture string) imagebuild.Image {
 	t.Helper()
 	api, module := cmp.Or(p.API, "safety"), "acme."+p.Name
 	own := wheel.Source{Metadata: python.Metadata{Name: "acme-" + p.Name, Version: "1.0.0", Requires: p.Requires}, Tag: p.Tag, Files: map[string]string{
-		"acme/" + p.Name + "/__init__.py": "class Config: pass\nasync def get_provider_impl(config, deps): return config\n",
+		"acme/" + p.Name + "/__init__.py": "from types import SimpleNamespace\nclass Config(SimpleNamespace): pass\nasync def get_provider_impl(config, deps): return config\n",
 		"acme/" + p.Name + "/provider.py": fmt.Sprintf(`from llama_stack import ProviderSpec
 API, TYPE = %q, "inline::%s"
 %s

@@ -44,3 +44,5 @@ policytest/coverage: >-
   With --require-coverage, each validation must be seen both to pass and to fail.
 policy/not-evaluated: >-
   `precast policy eval` admits the objects in its last argument. Those in earlier arguments count as more --policy paths.
+policy/mutating: >-
+  A MutatingAdmissionPolicy or its binding has an apiVersion that the cluster's version of Kubernetes does not serve, so it is not run.
