@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/internal/core/jsonlike"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/lock"
 )
@@ -63,6 +64,8 @@ type Context struct {
 	// External lists objects that the clusters have and the project does not.
 	// Their Group is empty, and an empty Namespace stands for any.
 	External []Ref
+	// Kinds lists the custom kinds that the project declares every cluster to serve. Only Group and Kind are set.
+	Kinds []Ref
 	// Wirings holds what other inputs add to this one.
 	Wirings []Wiring
 	// Distributions maps the project's own distribution names to images.
@@ -105,5 +108,12 @@ func (c *Context) Input(ref Ref) (Input, bool) {
 func (c *Context) IsExternal(ref Ref) bool {
 	return slices.ContainsFunc(c.External, func(e Ref) bool {
 		return e.Kind == ref.Kind && e.Name == ref.Name && (e.Namespace == "" || e.Namespace == ref.Namespace)
+	})
+}
+
+// Serves reports whether the project shows that the cluster has a custom kind: it declares the kind, or renders its definition there.
+func (c *Context) Serves(group, kind string) bool {
+	return slices.Contains(c.Kinds, Ref{Group: group, Kind: kind}) || slices.ContainsFunc(c.Inputs, func(in Input) bool {
+		return in.Kind == "CustomResourceDefinition" && object.Text(in.Content, "spec", "group") == group && object.Text(in.Content, "spec", "names", "kind") == kind
 	})
 }

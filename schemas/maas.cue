@@ -22,7 +22,7 @@ package schemas
 		// The workloads that get the variable. Each is among the inputs, in the same namespace.
 		consumers?: [...{
 			// The workload's kind.
-			kind!: "Deployment" | "LlamaStackDistribution"
+			kind!: "Deployment" | "LlamaStackDistribution" | "OGXServer"
 			// The workload's name.
 			name!: #DNSSubdomain
 		}]

@@ -5,7 +5,7 @@ import "strings"
 #ExternalProviders: {
 	// Providers of inference.
 	inference?: #ExternalProviderList
-	// Providers of safety shields.
+	// Providers of safety shields, on servers before 1.0.
 	safety?: #ExternalProviderList
 	// Providers of agents, on servers before 0.7.
 	agents?: #ExternalProviderList
@@ -35,6 +35,10 @@ import "strings"
 	interactions?: #ExternalProviderList
 	// Providers of telemetry, on servers before 0.4.
 	telemetry?: #ExternalProviderList
+	// Providers of skills, on servers from 1.1.
+	skills?: #ExternalProviderList
+	// Providers of containers, on servers from 1.2.
+	containerRuntime?: #ExternalProviderList
 }
 
 #ExternalProviderList: [...{

@@ -22,6 +22,7 @@ var kind = &workload.Kind{
 	App:               "llama-stack",
 	LongestSuffix:     networkPolicySuffix,
 	ImagePrefix:       "docker.io/llamastack/distribution-",
+	ImageTag:          "latest",
 	StorageVolume:     "lls-storage",
 	StateDir:          ".llama",
 	ConfigDir:         "/etc/llama-stack/",
@@ -86,7 +87,7 @@ func serverOf(in *LlamaStackDistribution) *workload.Server {
 		PodDisruptionBudget:           (*workload.PodDisruptionBudget)(spec.PodDisruptionBudget),
 		Autoscaling:                   (*workload.Autoscaling)(spec.Autoscaling),
 		Storage:                       (*workload.Storage)(spec.Storage),
-		Providers:                     spec.ExternalProviders.bySection(),
+		Providers:                     workload.BySection(spec.ExternalProviders),
 	}
 	if network := in.Spec.Network; network != nil && network.ExposeRoute {
 		server.Ingress = &workload.Ingress{}

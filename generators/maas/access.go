@@ -31,7 +31,7 @@ func (b *builder) askAgent() {
 	target := maasconfig.Target{
 		Namespace: b.in.Namespace, Name: b.in.Name, Env: b.spec.Env, Host: b.spec.Host, Origin: b.needsOrigin(), Required: b.spec.Required,
 	}
-	// A LlamaStackDistribution's Deployment has its name.
+	// A server's Deployment has its name.
 	for _, consumer := range b.spec.Consumers {
 		target.Deployments = append(target.Deployments, consumer.Name)
 	}

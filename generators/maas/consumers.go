@@ -11,12 +11,18 @@ import (
 )
 
 const (
-	serverKind   = "LlamaStackDistribution"
 	ruleConsumer = "maas/consumer"
 	ruleEnv      = "maas/env"
 )
 
-var consumerGroups = map[string]string{"Deployment": "apps", serverKind: "llamastack.io"}
+var consumerGroups = map[string]string{"Deployment": "apps", "LlamaStackDistribution": "llamastack.io", "OGXServer": "ogx.io"}
+
+// serverContainers holds, for each kind of server, the field that has its variables.
+var serverContainers = map[string]string{"LlamaStackDistribution": "spec.server.containerSpec", "OGXServer": "spec.workload.overrides"}
+
+func (c Consumer) isServer() bool {
+	return serverContainers[c.Kind] != ""
+}
 
 func (c Consumer) ref(namespace string) generators.Ref {
 	return generators.Ref{Group: consumerGroups[c.Kind], Kind: c.Kind, Namespace: namespace, Name: c.Name}
@@ -91,8 +97,8 @@ func (b *builder) checkOwnVariable(consumer generators.Input) {
 			}
 		}
 	}
-	if consumer.Kind == serverKind {
-		check(object.Get(consumer.Content, "spec", "server", "containerSpec"), "spec.server.containerSpec")
+	if path := serverContainers[consumer.Kind]; path != "" {
+		check(fieldpath.Get(consumer.Content, path), path)
 		return
 	}
 	for i, container := range object.List(consumer.Content, "spec", "template", "spec", "containers") {

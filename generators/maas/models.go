@@ -70,8 +70,8 @@ func (b *builder) checkModels() {
 	if len(b.spec.Models) == 0 {
 		return
 	}
-	if !slices.ContainsFunc(b.spec.Consumers, func(c Consumer) bool { return c.Kind == serverKind }) {
-		b.Warn(ruleModel, modelsPath, "no consumer is a "+serverKind+", so nothing gets these models", "List one under consumers, or remove the models.")
+	if !slices.ContainsFunc(b.spec.Consumers, Consumer.isServer) {
+		b.Warn(ruleModel, modelsPath, "no consumer is a LlamaStackDistribution or an OGXServer, so nothing gets these models", "List one under consumers, or remove the models.")
 	}
 	if upper := strings.ToUpper(b.spec.Env); upper != b.spec.Env {
 		b.Error(ruleEnv, "spec.env", "the models depend on "+b.spec.Env+", and Llama Stack's config reads only upper-case variables", "Use "+upper+".")

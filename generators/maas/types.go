@@ -29,7 +29,7 @@ type Spec struct {
 	Required        bool       `json:"required"`
 }
 
-// Consumer is a Deployment or a LlamaStackDistribution in the endpoint's namespace.
+// Consumer is a Deployment or a server in the endpoint's namespace.
 type Consumer struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`

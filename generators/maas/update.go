@@ -17,8 +17,8 @@ import (
 func CheckUpdate(in *Endpoint, previous, current func(generators.Ref) map[string]any) []generators.Problem {
 	var problems []generators.Problem
 	for _, consumer := range in.Spec.Consumers {
-		merged := generators.Ref{Kind: "ConfigMap", Namespace: in.Namespace, Name: consumer.Name + "-merged-config"}
-		before, after := object.Map(previous(merged), "data"), object.Map(current(merged), "data")
+		deployment := generators.Ref{Group: "apps", Kind: "Deployment", Namespace: in.Namespace, Name: consumer.Name}
+		before, after := configOf(deployment, previous), configOf(deployment, current)
 		if before == nil || object.Equal(before, after) {
 			continue
 		}
@@ -37,6 +37,16 @@ func CheckUpdate(in *Endpoint, previous, current func(generators.Ref) map[string
 		}
 	}
 	return problems
+}
+
+// configOf returns the data of the ConfigMap that holds a server's config.
+func configOf(deployment generators.Ref, content func(generators.Ref) map[string]any) map[string]any {
+	for _, volume := range object.List(content(deployment), "spec", "template", "spec", "volumes") {
+		if name := object.Text(volume, "name"); name == "merged-config" || name == "user-config" {
+			return object.Map(content(generators.Ref{Kind: "ConfigMap", Namespace: deployment.Namespace, Name: object.Text(volume, "configMap", "name")}), "data")
+		}
+	}
+	return nil
 }
 
 // modelsIn returns the model of each MaaS provider in a ConfigMap's data.

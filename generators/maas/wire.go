@@ -24,7 +24,7 @@ func Wire(ctx *generators.Context, in *Endpoint) []generators.Wiring {
 			Target: consumer.ref(in.Namespace), Path: consumerPath(i), Env: b.env(consumer),
 			From: generators.Ref{Group: group, Kind: Kind, Namespace: in.Namespace, Name: in.Name},
 		}
-		if consumer.Kind == serverKind && !b.Failed() {
+		if consumer.isServer() && !b.Failed() {
 			wiring.Models = b.models(consumer)
 		}
 		wirings = append(wirings, wiring)
@@ -44,7 +44,7 @@ func (b *builder) env(consumer Consumer) []corev1.EnvVar {
 	if b.spec.Mock || b.isDiscovered() && !slices.ContainsFunc(b.endpointsOf(consumer), func(e *Endpoint) bool { return e.Spec.Mock }) {
 		keys = append(keys, resolver.MockVariable)
 	}
-	if consumer.Kind == serverKind && b.needsOrigin() && !b.spec.Mock {
+	if consumer.isServer() && b.needsOrigin() && !b.spec.Mock {
 		keys = append(keys, maasconfig.OriginVariable(b.spec.Env))
 	}
 	var env []corev1.EnvVar

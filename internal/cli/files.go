@@ -73,22 +73,32 @@ func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error)
 		}
 		files.Distributions[name] = image
 	}
-	seen := map[string]bool{}
-	for _, name := range f.names {
-		more, err := env.readInputs(name)
-		if err != nil {
-			return files, nil, err
-		}
-		for _, file := range more {
-			if key := path.Clean(file.Name); !seen[key] {
-				seen[key] = true
-				files.Files = append(files.Files, file)
-			}
-		}
+	var err error
+	if files.Files, err = env.readAllInputs(f.names); err != nil {
+		return files, nil, err
 	}
 	var findings finding.List
 	files.Lock, findings = project.ReadLock(env.path(f.lock), f.lock)
 	return files, findings, nil
+}
+
+// readAllInputs reads each file once, however many of the names stand for it.
+func (e *environment) readAllInputs(names []string) ([]input.File, error) {
+	var files []input.File
+	seen := map[string]bool{}
+	for _, name := range names {
+		more, err := e.readInputs(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range more {
+			if key := path.Clean(file.Name); !seen[key] {
+				seen[key] = true
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
 }
 
 // readInputs reads a file, or the input files of a folder as a project would find them.

@@ -119,7 +119,7 @@ func atOrigin(o *object.Object, findings finding.List) finding.List {
 
 // checkAdded checks an object that a component brought, which no generator will see.
 func checkAdded(node *document.Node, known *catalog.Catalog) finding.List {
-	if kinds.Lookup(node.Text("apiVersion"), node.Text("kind")) != nil {
+	if kinds.LookupIn(known, node.Text("apiVersion"), node.Text("kind")) != nil {
 		return finding.List{finding.NewError("component/invalid", node.Locate(""),
 			fmt.Sprintf("the component adds the %s, and components run after generators", input.IDOf(node)), "List it among the app's inputs instead.")}
 	}

@@ -35,7 +35,7 @@ func (r *Renderer) newInput(node *document.Node) *Input {
 		node = input.ReplaceNamespace(node, r.Project.Namespace)
 	}
 	node = input.Tidy(node, r.Catalog, r.Project.Namespace)
-	in := &Input{ID: input.IDOf(node), Node: node, Registration: kinds.Lookup(node.Text("apiVersion"), node.Text("kind"))}
+	in := &Input{ID: input.IDOf(node), Node: node, Registration: kinds.LookupIn(r.Catalog, node.Text("apiVersion"), node.Text("kind"))}
 	in.validate = sync.OnceValues(func() (*object.Object, finding.List) {
 		if in.Registration == nil {
 			return r.validatePlain(in)

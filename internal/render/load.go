@@ -212,7 +212,12 @@ func (l *loader) readComponent(folder string, at finding.Location) *component.Co
 func (l *loader) prepare() {
 	p := l.Project
 	l.Declared = kinds.Catalog().With(externalKinds(p)...)
-	l.Catalog = l.Declared.With(l.definedKinds()...)
+	existing := append(externalKinds(p), definedKinds(l.policyDocuments())...)
+	var documents []*document.Node
+	for _, in := range l.inputs {
+		documents = append(documents, in.Node)
+	}
+	l.Catalog = l.Declared.With(append(existing, definedKinds(documents)...)...)
 	l.validator = schema.NewValidator()
 	l.converter = newConverter()
 	for _, in := range l.inputs {
@@ -225,6 +230,9 @@ func (l *loader) prepare() {
 	}
 	for _, o := range p.External.Objects {
 		l.sharedContext.External = append(l.sharedContext.External, generators.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+	}
+	for _, kind := range existing {
+		l.sharedContext.Kinds = append(l.sharedContext.Kinds, generators.Ref{Group: kind.Group, Kind: kind.Kind})
 	}
 	l.placed = make(map[string][]*placement, len(p.Fleet))
 	for _, a := range l.apps {
@@ -239,13 +247,9 @@ func (l *layer) reachesOtherClusters() bool {
 	return slices.ContainsFunc(l.inputs, func(in *Input) bool { return in.Registration != nil && in.Registration.ReachesOtherClusters })
 }
 
-// definedKinds returns the kinds of the CRDs among the inputs and the policies.
-func (l *loader) definedKinds() []catalog.Kind {
+// definedKinds returns the kinds of the CRDs among documents.
+func definedKinds(documents []*document.Node) []catalog.Kind {
 	var defined []catalog.Kind
-	documents := l.policyDocuments()
-	for _, in := range l.inputs {
-		documents = append(documents, in.Node)
-	}
 	for _, doc := range documents {
 		if doc.Text("kind") != "CustomResourceDefinition" {
 			continue

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/lock"
 )
 
 const (
@@ -26,6 +27,7 @@ type Builder struct {
 	kind   *Kind
 	paths  *Paths
 	server *Server
+	locked *lock.Distribution
 }
 
 // New returns a builder with an empty result.
@@ -39,8 +41,10 @@ func (b *Builder) Build() {
 	b.addDeployment()
 	b.addServiceAccount()
 	b.addStorage()
-	b.addService()
-	b.addIngress()
+	b.addNetworking(b.server.Name)
+	if b.server.NetworkFrom != "" {
+		b.addNetworking(b.server.NetworkFrom)
+	}
 	b.addAutoscaler()
 	b.addDisruptionBudget()
 }
@@ -83,7 +87,7 @@ func (b *Builder) Meta(name string) metav1.ObjectMeta {
 	annotations := maps.Clone(b.server.Annotations)
 	// Argo CD's tracking id names the one object that it was on.
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == runAsUserAnnotation || strings.HasPrefix(key, "argocd.argoproj.io/tracking-id")
+		return key == runAsUserAnnotation || strings.HasPrefix(key, "ogx.io/adopt-") || strings.HasPrefix(key, "argocd.argoproj.io/tracking-id")
 	})
 	return metav1.ObjectMeta{Name: name, Namespace: b.server.Namespace, Labels: labels, Annotations: annotations}
 }

@@ -3,10 +3,12 @@ package workload
 import (
 	_ "embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/systems/provider"
 )
 
@@ -15,6 +17,13 @@ const (
 	ruleWorkers = "llsd/workers"
 	// entrypointVariable tells the launcher of an entrypoint that only the lock knows.
 	entrypointVariable = "PRECAST_ENTRYPOINT"
+)
+
+// The launcher takes the URL in DatabaseVariable apart, into variables that start
+// with DatabasePrefix and end in HOST, PORT, DB, USER and PASSWORD.
+const (
+	DatabasePrefix   = "OGX_STORAGE_SQL_"
+	DatabaseVariable = DatabasePrefix + "CONNECTION_STRING"
 )
 
 // The launcher is one shell script, of which a pod gets the parts that it needs.
@@ -27,6 +36,8 @@ var (
 	entrypointScript string
 	//go:embed launcher/uvicorn.sh
 	uvicornScript string
+	//go:embed launcher/database.sh
+	databaseScript string
 	//go:embed launcher/exec.sh
 	execScript string
 )
@@ -38,7 +49,7 @@ func (b *Builder) setCommand(p *pod) {
 	p.server.Command = b.server.Command
 	p.server.Args = b.server.Args
 	if len(b.server.Command) > 0 {
-		b.checkOwnCommand()
+		b.checkOwnCommand(p)
 		return
 	}
 	if !b.needsLauncher(p) {
@@ -53,6 +64,9 @@ func (b *Builder) setCommand(p *pod) {
 			script = findConfigScript + uvicornScript
 		}
 	}
+	if b.server.HasDatabaseURL {
+		script = databaseScript + script
+	}
 	// The kubelet expands the variable, so a value of the user's wins and no shell parses it.
 	config := "$(" + b.configVariable() + ")"
 	if p.configFile == "" {
@@ -61,8 +75,16 @@ func (b *Builder) setCommand(p *pod) {
 	p.server.Command = []string{"/bin/sh", "-c", script + execScript, b.kind.App, config}
 }
 
+// needsLauncher is false where the image's entrypoint is known to read all that it needs from variables.
 func (b *Builder) needsLauncher(p *pod) bool {
-	return len(b.server.Command) == 0 && (p.configFile != "" || b.workers() > 1)
+	if len(b.server.Command) > 0 {
+		return false
+	}
+	if b.kind.StateDir != ogxStateDir || p.isLlamaStack() {
+		return p.configFile != "" || b.workers() > 1 || b.server.HasDatabaseURL
+	}
+	readsWorkers := p.serverVersion() != "" && provider.AtLeast(p.serverVersion(), "1.2")
+	return b.workers() > 1 && !readsWorkers || b.server.HasDatabaseURL
 }
 
 // ownEntrypoint returns the locked image's entrypoint if it is one script that the launcher does not look for.
@@ -122,10 +144,23 @@ func (b *Builder) configVariable() string {
 	return b.kind.ConfigVariables[0]
 }
 
-func (b *Builder) checkOwnCommand() {
-	if line := b.ownCommandLine(); b.workers() > 1 && !strings.Contains(strings.ToLower(line), "workers") {
+// startsOGX matches a command line that runs the server's own command, and not an entrypoint that passes --insecure.
+var startsOGX = regexp.MustCompile(`\b(ogx|llama)( stack)? run\b`)
+
+func (b *Builder) checkOwnCommand(p *pod) {
+	line, version := b.ownCommandLine(), p.serverVersion()
+	isRecent := version != "" && provider.AtLeast(version, "1.2")
+	mayBeRecent := isRecent || version == "" && strings.Contains(startsOGX.FindString(line), "ogx")
+	if b.workers() > 1 && !strings.Contains(strings.ToLower(line), "workers") && !(mayBeRecent && b.kind.StateDir == ogxStateDir) {
 		b.Warn(ruleArgs, b.paths.Workers, "workers has no effect, as the container has its own command",
 			fmt.Sprintf("Pass $(%s) to the server in that command, or remove the command.", b.kind.WorkersVariable))
+	}
+	if mayBeRecent && startsOGX.MatchString(line) && !strings.Contains(line, "--insecure") && (p.config == nil || !p.config.TLS && !p.config.Insecure) {
+		b.Problems = append(b.Problems, generators.Problem{
+			Rule: "llsd/tls-required", Path: b.paths.Command, Warning: !isRecent || p.config == nil,
+			Message:    "from version 1.2 the server exits unless its config has a certificate, or it is told to run without TLS",
+			Resolution: "Add --insecure to the command, as the image's entrypoint does, or give the server a certificate.",
+		})
 	}
 }
 

@@ -23,7 +23,11 @@ func (b *Builder) mountConfig(p *pod) {
 		b.mountMergedConfig(p)
 	case b.server.Config != nil:
 		input := b.server.Config.Path
-		p.addVolume(configMapVolume(configVolume, b.userConfig(p)), input)
+		var onlyKey []corev1.KeyToPath
+		for _, key := range b.server.Config.Keys {
+			onlyKey = append(onlyKey, corev1.KeyToPath{Key: key.Name, Path: configKeys[0]})
+		}
+		p.addVolume(configMapVolume(configVolume, b.userConfig(p), onlyKey...), input)
 		b.addMount(p, corev1.VolumeMount{Name: configVolume, MountPath: b.kind.ConfigDir, ReadOnly: true}, input)
 	case b.usesImageConfig(p) && p.locked != nil && p.locked.Config != nil:
 		p.config = b.inspectImageConfig(p, p.locked.Config.Text)
@@ -49,17 +53,27 @@ func (b *Builder) userConfig(p *pod) string {
 	source := b.resolveConfigMap(wanted)
 	if source == nil {
 		b.reportNotInInputs(wanted)
-		p.configFile = b.kind.ConfigDir + b.chooseKey(configKeys)
+		_, file := b.configKey(configKeys)
+		p.configFile = b.kind.ConfigDir + file
 		return wanted.Name
 	}
-	key := b.chooseKey(source.keys())
-	p.configFile = b.kind.ConfigDir + key
+	key, file := b.configKey(source.keys())
+	p.configFile = b.kind.ConfigDir + file
 	p.restartOn(configVolume, source.hash())
 	b.checkConfig(p, source, key)
 	if source.Namespace != b.server.Namespace {
 		return b.addConfigMap(configVolume, source.Data, source.BinaryData, wanted.Path).Name
 	}
 	return source.Name
+}
+
+// configKey returns which of a ConfigMap's keys holds the config, and the name of its file in the pod.
+func (b *Builder) configKey(keys []string) (key, file string) {
+	if given := b.server.Config.Keys; len(given) > 0 {
+		return given[0].Name, configKeys[0]
+	}
+	key = b.chooseKey(keys)
+	return key, key
 }
 
 // chooseKey returns the key that the server will read: one that the user's own

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/systems/provider"
 	"github.com/precast-run/precast/internal/systems/serverconfig"
 )
@@ -79,7 +80,11 @@ func (b *Builder) reportMissingKey(source *configMap, key string) {
 		has = "it has " + strings.Join(keys, ", ")
 	}
 	problem := generators.Problem{Rule: "llsd/config-key", Path: b.server.Config.NamePath, Resolution: "Rename the key that holds the config."}
-	if _, named := b.namedKey(); named {
+	if keys := b.server.Config.Keys; len(keys) > 0 {
+		problem.Path = keys[0].Path
+		problem.Message = fmt.Sprintf("the ConfigMap %s has no key %s: %s", source.Name, key, has)
+		problem.Resolution = finding.DidYouMean(key, source.keys()) + "Name the key that holds the config."
+	} else if _, named := b.namedKey(); named {
 		problem.Message = fmt.Sprintf("the container reads %s, but the ConfigMap %s lacks that key: %s", b.kind.ConfigDir+key, source.Name, has)
 	} else {
 		problem.Message = fmt.Sprintf("the ConfigMap %s has neither %s: %s", source.Name, strings.Join(configKeys, " nor "), has)
@@ -93,7 +98,9 @@ func (b *Builder) setsVariable(name string) bool {
 	if variable, own := b.ownEnv(name); own {
 		return variable.Value != "" || variable.ValueFrom != nil
 	}
-	return name == "HF_HOME" || name == homeVariable || name == b.kind.WorkersVariable || slices.Contains(b.kind.PortVariables, name) ||
+	isFromDatabaseURL := b.server.HasDatabaseURL && strings.HasPrefix(name, DatabasePrefix)
+	return isFromDatabaseURL || slices.ContainsFunc(b.server.GeneratedEnv, func(v Variable) bool { return v.Name == name }) ||
+		name == "HF_HOME" || name == homeVariable || name == b.kind.WorkersVariable || slices.Contains(b.kind.PortVariables, name) ||
 		slices.ContainsFunc(b.ctx.Wirings, func(w generators.Wiring) bool {
 			return slices.ContainsFunc(w.Env, func(v corev1.EnvVar) bool { return v.Name == name })
 		})
@@ -113,6 +120,9 @@ func (b *Builder) lookupEnv(p *pod, name string) (string, bool) {
 	}
 	if variable, own := b.ownEnv(name); own {
 		return variable.Value, variable.ValueFrom == nil && !strings.Contains(variable.Value, "$(")
+	}
+	if b.server.HasDatabaseURL && strings.HasPrefix(name, DatabasePrefix) {
+		return "", false
 	}
 	value := p.imageEnv(name)
 	return value, value != "" || name != homeVariable

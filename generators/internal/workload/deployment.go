@@ -28,6 +28,8 @@ type pod struct {
 	configFile string
 	// config is nil unless the config that the server starts with can be read here.
 	config *inspectedConfig
+	// mergedVolume holds the merged config, if there is one.
+	mergedVolume string
 	// home is the value to give HOME, or empty to leave it alone.
 	home string
 	// locked is what the lock shows of the server's image on its first platform, or nil.
@@ -54,11 +56,13 @@ func (b *Builder) addDeployment() {
 	b.mountStorage(p)
 	p.bundle = b.caBundle(p)
 	b.mountConfig(p)
+	b.mountTLS(p)
 	b.addPodOverrides(p)
 	b.placeState(p)
 	b.setEnv(p)
 	b.checkStateFiles(p)
 	b.checkSQLite(p)
+	b.checkDatabaseSettings(p)
 	b.setCommand(p)
 	b.setResources(p)
 	b.setProbes(p)
@@ -101,20 +105,26 @@ func (b *Builder) strategy() appsv1.DeploymentStrategy {
 
 func (b *Builder) newPod() *pod {
 	image, imagePath := b.image()
+	b.locked = b.lockedDistribution(image)
+	ports := []corev1.ContainerPort{{ContainerPort: b.server.Port}}
+	if b.server.MetricsPort != 0 {
+		ports = append(ports, corev1.ContainerPort{Name: MetricsPortName, ContainerPort: b.server.MetricsPort})
+	}
 	return &pod{
 		imagePath: imagePath,
-		locked:    b.lockedDistribution(image),
+		locked:    b.locked,
 		PodTemplateSpec: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: b.Selector()},
 			Spec: corev1.PodSpec{
 				ServiceAccountName:            b.podServiceAccount(),
 				TerminationGracePeriodSeconds: b.server.TerminationGracePeriodSeconds,
+				ResourceClaims:                b.server.ResourceClaims,
 			},
 		},
 		server: corev1.Container{
 			Name:                     b.server.ContainerName,
 			Image:                    image,
-			Ports:                    []corev1.ContainerPort{{ContainerPort: b.server.Port}},
+			Ports:                    ports,
 			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 		},
 		traces: []generators.Trace{
@@ -124,6 +134,9 @@ func (b *Builder) newPod() *pod {
 			trace(containerOutput, b.paths.Container),
 			trace(containerOutput+".image", imagePath),
 			trace(containerOutput+".ports", b.paths.Port),
+			trace(containerOutput+".ports[1]", b.paths.MetricsPort),
+			trace(containerOutput+".resources", b.paths.Resources),
+			trace(podOutput+".resourceClaims", b.paths.ResourceClaims),
 		},
 	}
 }

@@ -33,6 +33,9 @@ func (b *Builder) setEnv(p *pod) {
 			continue
 		}
 		source := b.paths.Server
+		if own := slices.IndexFunc(b.server.GeneratedEnv, func(v Variable) bool { return v.Name == variable.Name }); own >= 0 {
+			source = b.server.GeneratedEnv[own].Path
+		}
 		if i >= len(generated) {
 			source = fieldpath.Index(b.paths.Env, i-len(generated))
 		}
@@ -77,6 +80,12 @@ func (b *Builder) generatedEnv(p *pod) []corev1.EnvVar {
 		set(b.kind.ConfigDir+configKeys[0], b.kind.ConfigVariables[0])
 	}
 	set(port, b.kind.PortVariables[1:]...)
+	if b.kind.StateDir == ogxStateDir && p.isLlamaStack() {
+		set(port, "LLAMA_STACK_PORT", "LLS_PORT")
+	}
+	for _, variable := range b.server.GeneratedEnv {
+		env = append(env, variable.EnvVar)
+	}
 	if p.home != "" {
 		set(p.home, homeVariable)
 	}

@@ -46,7 +46,7 @@ func (b *Builder) namedImage(name string) string {
 		return image
 	}
 	if slices.Contains(builtinDistributions, name) {
-		return b.kind.ImagePrefix + name + ":latest"
+		return b.kind.ImagePrefix + name + ":" + b.kind.ImageTag
 	}
 	known := slices.AppendSeq(slices.Clone(builtinDistributions), maps.Keys(b.ctx.Distributions))
 	slices.Sort(known)
@@ -62,6 +62,11 @@ func (b *Builder) lockedDistribution(image string) *lock.Distribution {
 		return &platforms[0]
 	}
 	return nil
+}
+
+// Locked returns what the lock shows of the server's image, or nil. It is known once Build has run.
+func (b *Builder) Locked() *lock.Distribution {
+	return b.locked
 }
 
 // serverVersion returns the version of Llama Stack or OGX in the image, or "" if the lock does not show it.

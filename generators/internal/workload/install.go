@@ -64,7 +64,15 @@ func (in *install) planFile(configKey string, configuredAPIs []string) string {
 	for _, e := range in.externals {
 		configs[e.ProviderID] = e.Config
 	}
-	absent := slices.DeleteFunc(provider.APINames(), func(api string) bool { return slices.Contains(configuredAPIs, api) })
+	_, version := provider.Server(in.distribution)
+	var absent []string
+	for _, api := range provider.APIs {
+		// No provider can depend on an API that OGX has yet to gain.
+		isFuture := provider.AtLeast(cmp.Or(api.Since, "0"), "1.0") && (version == "" || !api.IsIn(version))
+		if !slices.Contains(configuredAPIs, api.Name) && !isFuture {
+			absent = append(absent, api.Name)
+		}
+	}
 	// What was decoded from JSON always encodes.
 	text, _ := json.MarshalIndent(map[string]any{
 		"providers": providers, "providerConfigs": configs, "pins": in.plan.Pins, "config": configKey, "absentAPIs": absent,
@@ -142,7 +150,7 @@ func installContainer(p *pod, server *corev1.Container) corev1.Container {
 	mounts := []corev1.VolumeMount{
 		{Name: providersVolume, MountPath: providersDir},
 		{Name: installerVolume, MountPath: installerDir, ReadOnly: true},
-		{Name: mergedVolume, MountPath: mergedDir, ReadOnly: true},
+		{Name: p.mergedVolume, MountPath: mergedDir, ReadOnly: true},
 		{Name: finalVolume, MountPath: finalDir},
 	}
 	for _, mount := range server.VolumeMounts {

@@ -46,7 +46,7 @@ func (b *Builder) mergesConfig() bool {
 			return true
 		}
 	}
-	return len(b.wiredModels()) > 0
+	return len(b.wiredModels()) > 0 || b.server.Changes != nil
 }
 
 // mountMergedConfig gives the server its base config with the models and external providers added.
@@ -54,7 +54,7 @@ func (b *Builder) mountMergedConfig(p *pod) {
 	externals, models := b.externals(), b.wiredModels()
 	distribution := provider.Distribution{Image: p.server.Image}
 	if p.server.Image != "" && (len(externals) > 0 || b.server.Config == nil) {
-		entry, _ := b.locked(generators.ImageNeed{Image: p.server.Image, Role: generators.DistributionImage, Path: p.imagePath})
+		entry, _ := b.requireLocked(generators.ImageNeed{Image: p.server.Image, Role: generators.DistributionImage, Path: p.imagePath})
 		distribution.Content = entry.Distribution
 	}
 	var plan *provider.Plan
@@ -75,16 +75,30 @@ func (b *Builder) mountMergedConfig(p *pod) {
 	maps.Copy(data, base.others.Data)
 	delete(binary, base.key)
 	data[base.key] = merged.text
-	rendered := b.addConfigMap(mergedVolume, data, binary, base.input)
+	b.addMergedConfigMap(p, data, binary, base.input)
 	p.configFile = b.kind.ConfigDir + base.key
-	p.restartOn(mergedVolume, rendered.hash())
-	p.addVolume(configMapVolume(mergedVolume, rendered.Name), base.input)
+	if b.server.Changes != nil {
+		// Lines of the result are in no file of the user's.
+		p.config = &inspectedConfig{Facts: b.inspect(merged.text), path: base.input, fromImage: p.config.fromImage}
+	}
 	if plan == nil {
-		b.addMount(p, corev1.VolumeMount{Name: mergedVolume, MountPath: b.kind.ConfigDir, ReadOnly: true}, base.input)
+		b.addMount(p, corev1.VolumeMount{Name: p.mergedVolume, MountPath: b.kind.ConfigDir, ReadOnly: true}, base.input)
 		return
 	}
 	p.install = &install{externals: externals, plan: plan, distribution: &distribution.Content[0]}
 	b.mountProviders(p, base.key, merged.apis)
+}
+
+func (b *Builder) addMergedConfigMap(p *pod, data map[string]string, binary map[string][]byte, input string) {
+	p.mergedVolume = mergedVolume
+	rendered := b.addConfigMap(mergedVolume, data, binary, input)
+	if b.kind.NamesConfigByHash {
+		p.mergedVolume = configVolume
+		rendered.Name = b.server.Name + "-config-" + rendered.hash()[:16]
+		rendered.Immutable = new(true)
+	}
+	p.restartOn(p.mergedVolume, rendered.hash())
+	p.addVolume(configMapVolume(p.mergedVolume, rendered.Name), input)
 }
 
 // checkConfigIsRead finds a variable or command of the user's that would start the server on another file.
@@ -107,6 +121,12 @@ func (b *Builder) checkConfigIsRead() {
 // merge returns nil if it has reported an error.
 func (b *Builder) merge(p *pod, base *baseConfig, externals []external, plan *provider.Plan, models []wiredModel) *mergeResult {
 	request := mergeRequest{Name: base.Path, Text: base.Text, Version: p.serverVersion()}
+	if b.server.Changes != nil {
+		request.Changes = b.server.Changes(p.config.Facts)
+		for _, added := range request.Changes.Providers {
+			b.checkTemplates(p, &inspectedConfig{Facts: b.inspect(string(yamlout.Marshal(added.Config))), path: b.paths.Server + ".providers"})
+		}
+	}
 	for _, m := range models {
 		request.Models = append(request.Models, serverconfig.Model(m.Model))
 	}

@@ -65,13 +65,16 @@ func (b *Builder) userBaseConfig(p *pod) *baseConfig {
 			"Add the ConfigMap to the inputs, or remove "+b.fieldName(wanted.Path)+" to start from the image's config.")
 		return nil
 	}
-	key := b.chooseKey(source.keys())
+	key, file := b.configKey(source.keys())
 	if !b.checkConfig(p, source, key) {
 		return nil
 	}
 	text, path, _ := source.file(key)
+	if len(wanted.Keys) > 0 {
+		source.ConfigMap = corev1.ConfigMap{} // Only the one key is mounted.
+	}
 	return &baseConfig{
-		Config: lock.Config{Path: key, Text: text}, key: key, others: source.ConfigMap, input: b.server.Config.Path,
+		Config: lock.Config{Path: key, Text: text}, key: file, others: source.ConfigMap, input: b.server.Config.Path,
 		problem: generators.Problem{
 			Rule: "llsd/invalid-config", In: &source.ref, Path: path, Message: "the ConfigMap " + source.Name, Resolution: "Correct the config.",
 		},

@@ -12,6 +12,7 @@ type mergeRequest struct {
 	Name, Text string
 	// Version is the server's, or empty if it is not known.
 	Version   string
+	Changes   serverconfig.Changes
 	Models    []serverconfig.Model
 	Providers []serverconfig.Provider
 }
@@ -28,7 +29,7 @@ type mergeResult struct {
 type mergeKey struct{ name, text, additions string }
 
 func (r mergeRequest) result(ctx *generators.Context) *mergeResult {
-	additions, err := json.Marshal([]any{r.Version, r.Models, r.Providers})
+	additions, err := json.Marshal([]any{r.Version, r.Changes, r.Models, r.Providers})
 	if err != nil {
 		return &mergeResult{err: err}
 	}
@@ -42,6 +43,9 @@ func (r mergeRequest) result(ctx *generators.Context) *mergeResult {
 func (r mergeRequest) apply(result *mergeResult) error {
 	config, err := serverconfig.Parse(r.Name, r.Text)
 	if err != nil {
+		return err
+	}
+	if err := config.Apply(r.Changes); err != nil {
 		return err
 	}
 	if result.affected, err = config.AddModels(r.Version, r.Models); err != nil {

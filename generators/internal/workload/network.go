@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -12,41 +13,51 @@ import (
 	"github.com/precast-run/precast/generators"
 )
 
-const serviceSuffix = "-service"
+const (
+	serviceSuffix = "-service"
+	// MetricsPortName is that of both the container's port and the Service's.
+	MetricsPortName = "metrics"
+)
 
-func (b *Builder) addService() {
+// addNetworking adds the Service and the Ingress of a name: the server's own, or that of the one that it succeeds.
+func (b *Builder) addNetworking(name string) {
+	ports := []corev1.ServicePort{servicePort("http", b.server.Port)}
+	// A ServiceMonitor would otherwise scrape each pod twice.
+	if b.server.MetricsPort != 0 && name == b.server.Name {
+		ports = append(ports, servicePort(MetricsPortName, b.server.MetricsPort))
+	}
 	b.Add(&corev1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
-		ObjectMeta: b.Meta(b.server.Name + serviceSuffix),
-		Spec: corev1.ServiceSpec{
-			Type:     corev1.ServiceTypeClusterIP,
-			Selector: b.Selector(),
-			Ports:    []corev1.ServicePort{servicePort("http", b.server.Port)},
-		},
-	}, trace("spec.ports", b.paths.Port))
+		ObjectMeta: b.Meta(name + serviceSuffix),
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: b.Selector(), Ports: ports},
+	}, trace("spec.ports", b.paths.Port), trace("spec.ports[1]", b.paths.MetricsPort))
+	// A host that is given can have only one Ingress, which stays under the older name.
+	if wanted := b.server.Ingress; wanted != nil && (wanted.Host == "" || name == cmp.Or(b.server.NetworkFrom, name)) {
+		b.addIngress(name, wanted)
+	}
 }
 
 func servicePort(name string, port int32) corev1.ServicePort {
 	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromInt32(port)}
 }
 
-func (b *Builder) addIngress() {
-	wanted := b.server.Ingress
-	if wanted == nil {
-		return
-	}
-	host := cmp.Or(wanted.Host, b.routeHost())
+func (b *Builder) addIngress(name string, wanted *Ingress) {
+	host := cmp.Or(wanted.Host, b.routeHost(name))
 	if host == "" && b.ctx.Cluster.Platform == generators.OpenShift {
 		b.Warn("llsd/route-host", b.paths.Expose, "OpenShift makes no Route for an Ingress that has no host, and none can be made from the cluster's domain",
 			"Give the cluster its domain in precast.yaml, or run `precast discover`. The server's name and namespace together may have 62 characters.")
 	}
 	backend := networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
-		Name: b.server.Name + serviceSuffix, Port: networkingv1.ServiceBackendPort{Number: b.server.Port},
+		Name: name + serviceSuffix, Port: networkingv1.ServiceBackendPort{Number: b.server.Port},
 	}}
+	var tls []networkingv1.IngressTLS
+	if wanted.TLSSecret != "" {
+		tls = []networkingv1.IngressTLS{{Hosts: strings.Fields(host), SecretName: wanted.TLSSecret}}
+	}
 	b.Add(&networkingv1.Ingress{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
-		ObjectMeta: b.Meta(b.server.Name + "-ingress"),
-		Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{
+		ObjectMeta: b.Meta(name + "-ingress"),
+		Spec: networkingv1.IngressSpec{TLS: tls, Rules: []networkingv1.IngressRule{{
 			Host: host,
 			IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{
 				Paths: []networkingv1.HTTPIngressPath{{Path: "/", PathType: new(networkingv1.PathTypePrefix), Backend: backend}},
@@ -55,11 +66,11 @@ func (b *Builder) addIngress() {
 	}, from(b.paths.Expose))
 }
 
-// routeHost returns the host that OpenShift would give a Route of the server's name, or "" if there is none.
+// routeHost returns the host that OpenShift would give a Route of this name, or "" if there is none.
 // OpenShift makes a Route only for an Ingress rule that has a host.
-func (b *Builder) routeHost() string {
+func (b *Builder) routeHost(name string) string {
 	cluster := b.ctx.Cluster
-	label := b.server.Name + "-" + b.server.Namespace
+	label := name + "-" + b.server.Namespace
 	if cluster.Platform != generators.OpenShift || cluster.Domain == "" || len(label) > validation.DNS1123LabelMaxLength {
 		return ""
 	}

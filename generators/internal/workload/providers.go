@@ -2,7 +2,9 @@ package workload
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/precast-run/precast/internal/core/fieldpath"
 
@@ -22,6 +24,18 @@ type external struct {
 
 func (e external) use() provider.Use {
 	return provider.Use{ID: e.ProviderID, Image: e.Image, Path: e.path + ".image"}
+}
+
+// BySection returns the providers in a struct of lists, by the JSON name of their list.
+func BySection(lists any) map[string][]Provider {
+	sections := map[string][]Provider{}
+	for field, list := range reflect.ValueOf(lists).Fields() {
+		section, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		for _, item := range list.Seq2() {
+			sections[section] = append(sections[section], item.Convert(reflect.TypeFor[Provider]()).Interface().(Provider))
+		}
+	}
+	return sections
 }
 
 // externals returns the providers in the order of their sections. It leaves out those that it reports.
@@ -58,8 +72,8 @@ func (b *Builder) reportDuplicate(first, second external) {
 	})
 }
 
-// locked asks for an image to be in the lock, and returns its entry if it is.
-func (b *Builder) locked(need generators.ImageNeed) (lock.Image, bool) {
+// requireLocked asks for an image to be in the lock, and returns its entry if it is.
+func (b *Builder) requireLocked(need generators.ImageNeed) (lock.Image, bool) {
 	b.Images = append(b.Images, need)
 	entry := b.ctx.Lock.Image(need.Image)
 	message := "the distribution's image " + need.Image + " is not in precast.lock, and the server's config is merged from what it holds"
@@ -88,7 +102,7 @@ func (b *Builder) planInstall(externals []external, distribution provider.Distri
 	key := planKey(distribution.Image)
 	for _, e := range externals {
 		need := generators.ImageNeed{Image: e.Image, Role: generators.ProviderImage, Path: e.path + ".image", ProviderID: e.ProviderID}
-		if entry, ok := b.locked(need); ok {
+		if entry, ok := b.requireLocked(need); ok {
 			entries = append(entries, provider.Entry{Use: e.use(), Section: e.section, Content: entry.Provider})
 			key += planKey("\n" + e.ProviderID + " " + e.Image + " " + e.path)
 		}

@@ -36,6 +36,9 @@ func (b *Builder) secure(p *pod) {
 	}
 	p.Spec.Containers[0].SecurityContext = unprivileged()
 	b.allowPort(p, b.server.Port, b.paths.Port)
+	if b.server.MetricsPort != 0 {
+		b.allowPort(p, b.server.MetricsPort, b.paths.MetricsPort)
+	}
 }
 
 // allowPort gives the server the capability that a low port needs, or says why that would not help.

@@ -5,6 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/precast-run/precast/internal/systems/serverconfig"
 )
 
 // Kind holds the names that one kind's operator uses, and the paths of the kind's fields.
@@ -13,9 +15,9 @@ type Kind struct {
 	App string
 	// LongestSuffix is the longest that is added to the server's name.
 	LongestSuffix string
-	// ImagePrefix and a built-in distribution's name make its image.
-	ImagePrefix   string
-	StorageVolume string
+	// ImagePrefix, a built-in distribution's name and ImageTag make its image.
+	ImagePrefix, ImageTag string
+	StorageVolume         string
 	// StateDir is the folder in the home where the server keeps its state.
 	StateDir string
 	// ConfigDir is where the config is mounted. It ends in a slash.
@@ -25,6 +27,8 @@ type Kind struct {
 	WorkersVariable                string
 	// AlwaysNamesConfig is set if the operator sets the first config variable even with no config.
 	AlwaysNamesConfig bool
+	// NamesConfigByHash is set if the operator gives a generated config an immutable ConfigMap, and mounts that as the user's.
+	NamesConfigByHash bool
 	Paths             Paths
 }
 
@@ -40,6 +44,7 @@ type Paths struct {
 	Overrides                            string
 	Budget, Spread, Autoscaling, Storage string
 	Providers, Bundle                    string
+	MetricsPort, TLS, ResourceClaims     string
 	// BaseConfig names the ConfigMap that providers are added to.
 	BaseConfig string
 }
@@ -59,6 +64,15 @@ type Server struct {
 	Resources     corev1.ResourceRequirements
 	Env           []corev1.EnvVar
 	Command, Args []string
+	// GeneratedEnv holds the kind's own variables.
+	GeneratedEnv []Variable
+	// MetricsPort is 0 for none.
+	MetricsPort int32
+	// TLSSecret is mounted at TLSDir.
+	TLSSecret string
+	// HasDatabaseURL makes the launcher take the variable DatabaseVariable apart.
+	HasDatabaseURL bool
+	ResourceClaims []corev1.PodResourceClaim
 
 	ServiceAccountName            string
 	TerminationGracePeriodSeconds *int64
@@ -69,13 +83,23 @@ type Server struct {
 	PodDisruptionBudget *PodDisruptionBudget
 	Autoscaling         *Autoscaling
 	Storage             *Storage
+	// StorageFrom and NetworkFrom name an earlier server whose claim, or whose Service and Ingress, this one takes over.
+	StorageFrom, NetworkFrom string
 
 	// Config is nil for the image's own.
 	Config *ConfigMapSource
+	// Changes, if set, returns what to change in that config.
+	Changes func(base *serverconfig.Facts) serverconfig.Changes
 	// Bundle lists the certificates that the server trusts.
 	Bundle []ConfigMapSource
 	// Providers holds the external providers, by their section.
 	Providers map[string][]Provider
+}
+
+// Variable is a generated variable, and the field that calls for it.
+type Variable struct {
+	corev1.EnvVar
+	Path string
 }
 
 // Distribution is the server's image, by name or by reference.
@@ -121,7 +145,8 @@ type ConfigMapKey struct {
 
 // Provider is one use of an external provider's image.
 type Provider struct {
-	ProviderID, Image string
-	ImagePullPolicy   corev1.PullPolicy
-	Config            map[string]any
+	ProviderID      string
+	Image           string
+	ImagePullPolicy corev1.PullPolicy
+	Config          map[string]any
 }

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	homeVariable = "HOME"
-	ogxStateDir  = ".ogx"
+	homeVariable       = "HOME"
+	ogxStateDir        = ".ogx"
+	llamaStackStateDir = ".llama"
 )
 
 var (
@@ -113,6 +114,9 @@ func (b *Builder) stateDirs(p *pod) []string {
 	if p.mayBeOGX() {
 		dirs = append(dirs, ogxStateDir)
 	}
+	if p.isLlamaStack() || b.server.StorageFrom != "" {
+		dirs = append(dirs, llamaStackStateDir)
+	}
 	for _, file := range b.filesInHome(p) {
 		if parts := inStateDir.FindStringSubmatch(file); parts != nil && parts[1] == "~" {
 			dirs = append(dirs, parts[2])
@@ -127,6 +131,15 @@ func (p *pod) mayBeOGX() bool {
 		return name != "llama-stack"
 	}
 	return !strings.Contains(p.server.Image, "llamastack/distribution-")
+}
+
+// isLlamaStack goes by the lock, and failing that by the image's name.
+func (p *pod) isLlamaStack() bool {
+	if p.locked != nil {
+		name, _ := provider.Server(p.locked)
+		return name == "llama-stack"
+	}
+	return strings.Contains(p.server.Image, "llama")
 }
 
 func (p *pod) isOnVolume(file string) bool {

@@ -106,3 +106,19 @@ func (b *Builder) mentionsPostgres(p *pod) bool {
 	return strings.Contains(p.server.Image, "postgres") ||
 		slices.ContainsFunc(b.server.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, "POSTGRES_") })
 }
+
+// checkDatabaseSettings finds a PostgreSQL store whose database or user is a variable with no value.
+func (b *Builder) checkDatabaseSettings(p *pod) {
+	if p.config == nil {
+		return
+	}
+	reported := map[string]bool{}
+	for _, setting := range p.config.DatabaseSettings {
+		if value, known := b.expand(p, setting.Text); known && value == "" && !reported[setting.Text] {
+			reported[setting.Text] = true
+			b.warnInConfig(p.config, "llsd/unset-variable", setting.Line,
+				fmt.Sprintf("the config's PostgreSQL store needs a value for %s, and the server stops at start-up without one", setting.Text),
+				"Set the variable under "+b.fieldName(b.paths.Env)+".")
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"reflect"
@@ -47,7 +48,7 @@ func emptyDirVolume(name string) corev1.Volume {
 }
 
 func (b *Builder) claimName() string {
-	return b.server.Name + "-pvc"
+	return cmp.Or(b.server.StorageFrom, b.server.Name) + "-pvc"
 }
 
 func (b *Builder) storageMountPath() string {
@@ -64,6 +65,16 @@ func (b *Builder) mountStorage(p *pod) {
 	}
 	p.addVolume(volume, b.paths.Storage)
 	b.addMount(p, corev1.VolumeMount{Name: b.kind.StorageVolume, MountPath: b.storageMountPath()}, b.paths.Storage)
+}
+
+// TLSDir is where the server finds its own certificate and key.
+const TLSDir = "/etc/ogx-tls"
+
+func (b *Builder) mountTLS(p *pod) {
+	if name := b.server.TLSSecret; name != "" {
+		p.addVolume(corev1.Volume{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}}}, b.paths.TLS)
+		b.addMount(p, corev1.VolumeMount{Name: "tls", MountPath: TLSDir, ReadOnly: true}, b.paths.TLS)
+	}
 }
 
 func (b *Builder) addStorage() {

@@ -26,6 +26,7 @@ func NearMiss(doc *document.Node, known *catalog.Catalog) finding.List {
 	_, declared := known.Lookup(id.Group, id.Kind)
 	for _, kind := range kinds.All() {
 		switch sameKind, sameGroup := id.Kind == kind.Name, id.Group == kind.Group(); {
+		case kind.IsLeftToOperator(known):
 		case sameKind && (sameGroup || !declared):
 			return miss("apiVersion", fmt.Sprintf("Did you mean %q? %s", kind.APIVersion, declareHint))
 		case !declared && resembles(id.Kind, kind.Name) && (sameGroup || resembles(id.Group, kind.Group())):

@@ -20,6 +20,8 @@ type Kind struct {
 	ClusterScoped bool
 	// OwnsGroup is set when every kind of the API group is registered, so that any other is a mistake.
 	OwnsGroup bool
+	// MayHaveOperator is set for a kind that 0.1.0 passed through. It still does in a project that declares the kind, or has its CRD.
+	MayHaveOperator bool
 	// Schema is the CUE definition, such as "#Quota".
 	Schema string
 	// Sample is what `precast init --kind` writes.
@@ -80,6 +82,12 @@ type Sample struct {
 func (k *Kind) Group() string {
 	group, _, _ := strings.Cut(k.APIVersion, "/")
 	return group
+}
+
+// IsLeftToOperator reports whether a project that knows the kinds of a catalog passes this kind through.
+func (k *Kind) IsLeftToOperator(known *catalog.Catalog) bool {
+	entry, found := known.Lookup(k.Group(), k.Name)
+	return k.MayHaveOperator && found && !entry.Assumed
 }
 
 // IsCalled reports whether a user means this kind: by its name or its short name, in any case.

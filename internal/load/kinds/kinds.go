@@ -11,6 +11,7 @@ import (
 // all is in the order in which commands list the kinds. The first is what a new project starts with.
 var all = []*Kind{
 	llamaStackDistribution,
+	ogxServer,
 	maasEndpoint,
 	multiCluster,
 	fleetConfig,
@@ -29,6 +30,14 @@ func Lookup(apiVersion, name string) *Kind {
 		if kind.Name == name && kind.APIVersion == apiVersion {
 			return kind
 		}
+	}
+	return nil
+}
+
+// LookupIn is Lookup for a project that knows the kinds of a catalog.
+func LookupIn(known *catalog.Catalog, apiVersion, name string) *Kind {
+	if kind := Lookup(apiVersion, name); kind != nil && !kind.IsLeftToOperator(known) {
+		return kind
 	}
 	return nil
 }

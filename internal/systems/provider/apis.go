@@ -18,7 +18,7 @@ type API struct {
 // APIs lists every API that a provider may implement.
 var APIs = []API{
 	{Name: "inference", Section: "inference"},
-	{Name: "safety", Section: "safety"},
+	{Name: "safety", Section: "safety", Until: "1.0"},
 	{Name: "agents", Section: "agents", Until: "0.7"},
 	{Name: "vector_io", Section: "vectorIo"},
 	{Name: "datasetio", Section: "datasetIo", Until: "0.8"},
@@ -33,6 +33,13 @@ var APIs = []API{
 	{Name: "messages", Section: "messages"},
 	{Name: "interactions", Section: "interactions"},
 	{Name: "telemetry", Section: "telemetry", Until: "0.4"},
+	{Name: "skills", Section: "skills", Since: "1.1"},
+	{Name: "container_runtime", Section: "containerRuntime", Since: "1.2"},
+}
+
+// IsIn reports whether a version of the server has the API.
+func (a API) IsIn(version string) bool {
+	return (a.Since == "" || AtLeast(version, a.Since)) && (a.Until == "" || !AtLeast(version, a.Until))
 }
 
 // APINames returns the server's names of the APIs.

@@ -149,7 +149,7 @@ func (c *checker) checkAPI(i int, spec Spec) {
 	}
 	for _, d := range c.distribution.Content {
 		server, version := Server(&d)
-		if server != "" && (api.Since != "" && !AtLeast(version, api.Since) || api.Until != "" && AtLeast(version, api.Until)) {
+		if server != "" && !api.IsIn(version) {
 			c.report(problem.Problem{
 				Rule: "provider/unknown-api",
 				Message: Describe("the server does not have the provider's API",

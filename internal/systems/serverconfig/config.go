@@ -45,6 +45,9 @@ func (c *Config) checkShape() error {
 		expect(providers, yaml.MappingNode, "providers must be a map"),
 		expect(get(c.root, "apis"), yaml.SequenceNode, "apis must be a list"),
 		expect(get(c.root, "models"), yaml.SequenceNode, "models must be a list"),
+		expect(get(c.root, "server"), yaml.MappingNode, "server must be a map"),
+		expect(get(c.root, "storage"), yaml.MappingNode, "storage must be a map"),
+		expect(get(get(c.root, "storage"), "backends"), yaml.MappingNode, "storage.backends must be a map"),
 		expect(resources, yaml.MappingNode, "registered_resources must be a map"),
 		expect(get(resources, "models"), yaml.SequenceNode, "registered_resources.models must be a list"),
 	}

@@ -4,10 +4,12 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
 )
 
@@ -21,6 +23,8 @@ type Facts struct {
 	UnexpandedTemplates []Value
 	// TLS is set if the server may have a certificate.
 	TLS bool
+	// Insecure is set if the config lets the server start without one.
+	Insecure bool
 	// LimitsRequests is set if a quota or a route policy applies, as they do even to /v1/health.
 	LimitsRequests bool
 	// ProvidersDir is set if the config has an external_providers_dir.
@@ -29,6 +33,10 @@ type Facts struct {
 	Host, Workers Value
 	// Files are the databases and the folders for uploads.
 	Files []File
+	// DatabaseSettings are the databases and users of the PostgreSQL stores, which may not be empty.
+	DatabaseSettings []Value
+	// Providers holds the entries of each API. An id is the one that the provider has when it is on.
+	Providers map[string][]Provider
 	// Models holds the last registered model of each provider, by the id that the provider has when it is on.
 	Models map[string]string
 	// DefaultStores is set if the config names no store, so that the server uses SQLite in its home.
@@ -76,6 +84,8 @@ func Inspect(source string) *Facts {
 	server := get(root, "server")
 	facts := &Facts{
 		TLS:            isSet(get(server, "tls_certfile")),
+		Insecure:       text(server, "insecure") != "" && text(server, "insecure") != "false",
+		Providers:      providersOf(root),
 		LimitsRequests: isSet(get(server, "quota")) || len(items(get(get(server, "auth"), "route_policy"))) > 0,
 		ProvidersDir:   isSet(get(root, "external_providers_dir")),
 		Host:           valueOf(get(server, "host")),
@@ -88,6 +98,24 @@ func Inspect(source string) *Facts {
 	}
 	facts.visit(root, "")
 	return facts
+}
+
+func providersOf(root *yaml.Node) map[string][]Provider {
+	providers := map[string][]Provider{}
+	for api, entries := range fields(get(root, "providers")) {
+		for _, entry := range items(entries) {
+			p := Provider{API: api, ID: literalID(text(entry, "provider_id")), Type: text(entry, "provider_type"), Module: text(entry, "module")}
+			if config := get(entry, "config"); config != nil && !hasAlias(config) {
+				if source, err := yaml.Marshal(config); err == nil {
+					if documents, _ := document.Parse("config.yaml", source); len(documents) == 1 {
+						p.Config = object.Map(documents[0].Value())
+					}
+				}
+			}
+			providers[api] = append(providers[api], p)
+		}
+	}
+	return providers
 }
 
 func hasAlias(n *yaml.Node) bool {
@@ -120,6 +148,10 @@ func (f *Facts) visit(n *yaml.Node, providerID string) {
 		switch storeType := text(n, "type"); key {
 		case "db_path":
 			f.Files = append(f.Files, File{Value: valueOf(value), ProviderID: providerID, SQLite: storeType != "", ExpandsHome: storeType != "kv_sqlite"})
+		case "db", "user":
+			if strings.HasSuffix(storeType, "_postgres") {
+				f.DatabaseSettings = append(f.DatabaseSettings, valueOf(value))
+			}
 		case "storage_dir":
 			f.Files = append(f.Files, File{Value: valueOf(value), ProviderID: providerID})
 		}

@@ -54,3 +54,5 @@ llsd/env-template: >-
   The config has a template such as ${env.NAME:default}, which the server does not expand.
 llsd/route-host: >-
   A server is exposed on OpenShift, and its Ingress has no host. OpenShift makes a Route only for a rule with a host.
+llsd/tls-required: >-
+  From OGX 1.2 on, a command of your own must pass --insecure unless the config has a certificate. Otherwise the server exits.

@@ -82,5 +82,5 @@ func TestAVariableThatIsDefinedTooLateStaysText(t *testing.T) {
 	s := p.AddServer("chat", `spec: {server: {containerSpec: {env: [{name: EARLY, value: "$(LATE)"}, {name: LATE, value: a}]}}}`)
 	assert.Contains(t, rulesOf(p.Deploy()), "llsd/env-order")
 	s.WaitReady()
-	assert.Equal(t, "$(LATE)", s.Exec("printenv EARLY"))
+	assert.Equal(t, "$(LATE)", s.Exec(`echo "$EARLY"`))
 }

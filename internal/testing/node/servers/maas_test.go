@@ -39,7 +39,7 @@ func TestEveryChangeOfTheSourceReachesThePod(t *testing.T) {
 		p.Deploy()
 		node.Eventually(t, "the URL "+step.url, func() error {
 			s.WaitReady()
-			if got := s.Exec("printenv MAAS_URL || true"); got != step.url {
+			if got := s.Exec(`echo "$MAAS_URL"`); got != step.url {
 				return fmt.Errorf("the pod has %q", got)
 			}
 			return nil

@@ -1,0 +1,136 @@
+package serverconfig
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Changes turn a base config into a server's own. All that they do not name stays as it is.
+type Changes struct {
+	// Providers take the place of their APIs' entries.
+	Providers []Provider
+	// Models are entries for registered_resources.models.
+	Models []map[string]any
+	// Backends holds a store by its family, which is "kv" or "sql".
+	Backends     map[string]map[string]any
+	DisabledAPIs []string
+	// Server holds settings for the section of that name.
+	Server map[string]any
+}
+
+// RoutedAPIs are those that can have several providers.
+var RoutedAPIs = []string{"inference", "vector_io", "tool_runtime"}
+
+// Apply makes the changes.
+func (c *Config) Apply(changes Changes) error {
+	errs := []error{c.replaceProviders(changes.Providers)}
+	for _, model := range changes.Models {
+		errs = append(errs, c.register(model))
+	}
+	for _, family := range slices.Sorted(maps.Keys(changes.Backends)) {
+		errs = append(errs, c.replaceBackends(family, changes.Backends[family]))
+	}
+	for _, key := range slices.Sorted(maps.Keys(changes.Server)) {
+		errs = append(errs, set(open(c.root, "server", yaml.MappingNode), key, changes.Server[key]))
+	}
+	if len(changes.DisabledAPIs) > 0 {
+		c.disable(changes.DisabledAPIs)
+	}
+	return errors.Join(errs...)
+}
+
+// replaceProviders keeps an old provider that the rest of the config names, such as that
+// of the default embedding model. Without it the server would not start.
+func (c *Config) replaceProviders(providers []Provider) error {
+	named := map[string]bool{}
+	namedProviders(c.root, named)
+	for api, list := range fields(get(c.root, "providers")) {
+		if slices.ContainsFunc(providers, func(p Provider) bool { return p.API == api }) {
+			list.Content = slices.DeleteFunc(list.Content, func(old *yaml.Node) bool {
+				return !slices.Contains(RoutedAPIs, api) || !named[literalID(text(old, "provider_id"))]
+			})
+		}
+	}
+	for _, p := range providers {
+		if _, err := c.AddProvider(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// namedProviders collects the ids that are referred to, and not those that entries give themselves.
+func namedProviders(n *yaml.Node, ids map[string]bool) {
+	for _, item := range items(n) {
+		namedProviders(item, ids)
+	}
+	for key, value := range fields(n) {
+		if strings.HasSuffix(key, "provider_id") && get(n, "provider_type") == nil {
+			ids[literalID(value.Value)] = true
+		}
+		namedProviders(value, ids)
+	}
+}
+
+func (c *Config) register(model map[string]any) error {
+	holder, err := newMap(field{"model", model})
+	if err != nil {
+		return err
+	}
+	list := open(open(c.root, "registered_resources", yaml.MappingNode), "models", yaml.SequenceNode)
+	list.Content = slices.DeleteFunc(list.Content, func(old *yaml.Node) bool {
+		return text(old, "model_id") == model["model_id"] && literalID(text(old, "provider_id")) == model["provider_id"]
+	})
+	list.Content = append(list.Content, get(holder, "model"))
+	return nil
+}
+
+// replaceBackends replaces the family's default backend or, if the config has its own names, all of the family.
+func (c *Config) replaceBackends(family string, backend map[string]any) error {
+	backends := open(open(c.root, "storage", yaml.MappingNode), "backends", yaml.MappingNode)
+	var names []string
+	for name, old := range fields(backends) {
+		if strings.HasPrefix(text(old, "type"), family+"_") {
+			names = append(names, name)
+		}
+	}
+	if usual := family + "_default"; len(names) == 0 || slices.Contains(names, usual) {
+		names = []string{usual}
+	}
+	for _, name := range names {
+		if err := set(backends, name, backend); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// disable leaves the APIs' providers, on which others may depend.
+func (c *Config) disable(disabled []string) {
+	apis := open(c.root, "apis", yaml.SequenceNode)
+	// An empty list serves every API.
+	if len(apis.Content) == 0 {
+		for _, api := range c.APIs() {
+			apis.Content = append(apis.Content, word(api))
+		}
+	}
+	apis.Content = slices.DeleteFunc(apis.Content, func(api *yaml.Node) bool { return slices.Contains(disabled, api.Value) })
+}
+
+// set gives a map's key a value, in the key's place if it has one.
+func set(parent *yaml.Node, key string, value any) error {
+	entry, err := newMap(field{key, value})
+	if err != nil {
+		return err
+	}
+	if old := get(parent, key); old != nil {
+		*old = *get(entry, key)
+	} else {
+		parent.Content = append(parent.Content, entry.Content...)
+	}
+	return nil
+}
