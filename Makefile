@@ -44,7 +44,7 @@ api: ## Fail if the exported Go API breaks programs written against the last rel
 	hack/tools.sh api
 	hack/apidiff.sh
 
-corpus: tools ## Test against the real files in the folder CORPUS, which has llsd/ and configs/
+corpus: tools ## Test against the real files in the folder CORPUS, which has llsd/, configs/, ogx/ and ogx-configs/
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" PRECAST_CORPUS="$(abspath $(CORPUS))" go test -tags corpus -run '^TestCorpus' \
 		$$(grep -rl --include='*_test.go' '^//go:build corpus' cmd generators internal | xargs -n1 dirname | sort -u | sed 's|^|./|')
 

@@ -42,8 +42,16 @@ func (b *builder) typedProviders() []typedProvider {
 			}
 		}
 	}
+	// The last file processor serves the API, and this one hands each file to one of the others.
+	if i := slices.IndexFunc(all, typedProvider.dispatches); i >= 0 {
+		all = slices.Concat(all[:i], all[i+1:], all[i:i+1])
+	}
 	b.checkProviders(all)
 	return all
+}
+
+func (p typedProvider) dispatches() bool {
+	return p.API == "file_processors" && p.Type == "inline::auto"
 }
 
 func (b *builder) typedProvider(api, side, name string, entry map[string]any, path string) typedProvider {
@@ -71,7 +79,7 @@ func (b *builder) checkProviders(all []typedProvider) {
 			}
 		}
 		conflict(fmt.Sprintf("two providers have the id %q", p.ID), "Give each an id of its own.", func(other typedProvider) bool { return other.ID == p.ID })
-		if !slices.Contains(serverconfig.RoutedAPIs, p.API) {
+		if last := all[len(all)-1]; !slices.Contains(serverconfig.RoutedAPIs, p.API) && (last.API != p.API || !last.dispatches()) {
 			conflict("the server uses only one provider of "+p.API, "Keep one.", func(other typedProvider) bool { return other.API == p.API })
 		}
 		if disabled := slices.Index(b.spec.DisabledAPIs, p.API); disabled >= 0 {

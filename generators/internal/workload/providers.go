@@ -77,13 +77,16 @@ func (b *Builder) requireLocked(need generators.ImageNeed) (lock.Image, bool) {
 	b.Images = append(b.Images, need)
 	entry := b.ctx.Lock.Image(need.Image)
 	message := "the distribution's image " + need.Image + " is not in precast.lock, and the server's config is merged from what it holds"
+	resolution := "Run `precast lock`, and commit the file."
 	found := len(entry.Distribution) > 0
 	if need.Role == generators.ProviderImage {
 		message = "the provider's image is not in precast.lock\nProvider: " + provider.Use{ID: need.ProviderID, Image: need.Image}.String()
 		found = len(entry.Provider) > 0
+	} else if b.kind.Paths.BaseConfig != "" && b.server.Config == nil {
+		resolution += " Or name a ConfigMap among the inputs under " + b.kind.Paths.BaseConfig + "."
 	}
 	if !found {
-		b.Error(generators.RuleMissingLockEntry, need.Path, message, "Run `precast lock`, and commit the file.")
+		b.Error(generators.RuleMissingLockEntry, need.Path, message, resolution)
 	}
 	return entry, found
 }

@@ -48,7 +48,8 @@ def substitute(template: re.Match[str]) -> str:
     value = os.environ.get(name, "")
     if operator is None and not value:
         raise SpecError(f"its config needs the variable {name}, which is not set", "Set it, or give a default.")
-    return os.path.expanduser((operand if value else "") if operator == "+" else value or operand or "")
+    text = (operand if value else "") if operator == "+" else value or operand or ""
+    return os.path.expanduser(text)  # noqa: PTH111 - Path would change a value that is no path, such as a URL.
 
 
 def expand(value: Any) -> Any:

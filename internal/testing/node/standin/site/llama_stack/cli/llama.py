@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-
 from llama_stack.core.stack import read_config
 
 

@@ -22,7 +22,7 @@ def expand(template: re.Match[str]) -> str:
         value = value and template["operand"]
     elif not value:
         raise ValueError(f"Environment variable '{template['name']}' not set or empty")
-    return os.path.expanduser(value)
+    return os.path.expanduser(value)  # noqa: PTH111 - Path would change a value that is no path, such as a URL.
 
 
 def replace_env_vars(value: Any) -> Any:
