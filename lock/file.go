@@ -19,6 +19,15 @@ type File struct {
 	// Images holds what was read from each image, by its reference as the
 	// inputs give it, before any mirror.
 	Images map[string]Image `json:"images,omitempty"`
+	// Charts holds each remote chart, by its repository, its name and the version that the inputs ask for.
+	Charts map[string]Chart `json:"charts,omitempty"`
+}
+
+// Chart is a Helm chart whose archive has been copied into the project.
+type Chart struct {
+	Version string `json:"version"`
+	// Digest is that of the archive.
+	Digest string `json:"digest"`
 }
 
 // Cluster is what a live cluster said of itself. The project file's own values win.

@@ -28,6 +28,8 @@ package schemas
 		project: *"default" | #DNSSubdomain
 		// Whether Applications sync by themselves.
 		autoSync: *true | bool
+		// Whether a new commit ends the retries of a failed one. Turn it off for Argo CD before 3.2, which lacks the field.
+		refreshOnRetry: *true | bool
 		// By cluster, the name or API server URL that Argo CD knows it by; by default, its name here.
 		destinations?: {
 			[string]: =~"^[^{}\\n]+$" @hint("Write a cluster's name in Argo CD, such as in-cluster, or its API server's URL.")
@@ -41,6 +43,15 @@ package schemas
 		secretName?: #DNSSubdomain
 		// The ServiceAccount, in Flux's namespace, to apply as.
 		serviceAccountName?: #DNSSubdomain
+		// Whether a Kustomization syncs the cluster's other ones, and removes those of apps that are gone. Turn it off if one of yours does.
+		parent: *true | bool
+		// How Flux decrypts the objects that SOPS encrypted.
+		decryption?: {
+			// The format.
+			provider!: "sops"
+			// The Secret, in Flux's namespace, that holds the keys. Leave it out if the controller has a cloud identity.
+			secretName?: #DNSSubdomain
+		}
 	}
 }
 

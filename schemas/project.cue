@@ -21,6 +21,10 @@ import "list"
 	spec!: {
 		// The namespace of namespaced inputs that name none.
 		namespace: *"default" | #DNSLabel
+		// Files of the kinds Cluster and App, which add to the lists here. An item is a path or a glob, or has one under files.
+		include?: [...#Include]
+		// Values for every app that has values.
+		values?: {...}
 		// Images by distribution name. They add to, or re-point, the built-in names.
 		distributions?: [string]: #Image
 		// The in-cluster agent.
@@ -34,6 +38,8 @@ import "list"
 			overlays: *"overlays" | #Text
 			// The folder for each cluster's golden file.
 			golden: *"golden" | #Text
+			// Whether a cluster has one golden file, or a folder with one for each app.
+			layout: *"clusters" | "apps"
 		}
 		// The versions of precast that may render the project, such as ">=0.1".
 		requiredVersion?: #Text
@@ -60,6 +66,8 @@ import "list"
 				plural!: #DNSLabel
 				// Whether its objects live in a namespace.
 				scope!: "Namespaced" | "Cluster"
+				// The versions that charts are told the clusters serve; by default v1, v1beta1 and v1alpha1.
+				versions?: [...#DNSLabel]
 			}]
 			// Objects that may be referred to without being rendered.
 			objects?: [...{
@@ -89,11 +97,62 @@ import "list"
 	}
 }
 
+#Include: #Text | {
+	// A path or a glob.
+	files!: #Text
+	// The only namespaces that these files' apps may fill; * matches any characters. The files may then define no cluster.
+	namespaces?: [...=~"^[a-z0-9*-]+$"] & list.MinItems(1)
+}
+
+// A cluster in a file of its own, which spec.include names.
+#ClusterFile: {
+	// The API group and version.
+	apiVersion!: "precast.run/v1alpha1"
+	// The kind.
+	kind!: "Cluster"
+	// What the cluster is called.
+	metadata!: {
+		// The cluster's name, which also names its folder and its golden file.
+		name!: #DNSSubdomain & =~"^.{1,63}$" @hint("Use at most 63 lower-case letters, digits, hyphens and dots, with a letter or digit at each end.")
+		// Labels for selectors to match.
+		labels?: [string]: string
+		// Annotations, for your own tools.
+		annotations?: [string]: string
+	}
+	// What is known of the cluster.
+	spec?: #ClusterSpec
+}
+
+// An app in a file of its own, which spec.include names. Its paths are relative to that file.
+#AppFile: {
+	// The API group and version.
+	apiVersion!: "precast.run/v1alpha1"
+	// The kind.
+	kind!: "App"
+	// What the app is called.
+	metadata!: {
+		// The app's name, which also names its folders.
+		name!: #DNSLabel
+		// Labels, for your own tools.
+		labels?: [string]: string
+		// Annotations, for your own tools.
+		annotations?: [string]: string
+	}
+	// What the app holds, and where it goes.
+	spec!: #AppSpec
+}
+
 #Cluster: {
 	// The cluster's name, which also names its folder and its golden file.
 	name!: #DNSSubdomain & =~"^.{1,63}$" @hint("Use at most 63 lower-case letters, digits, hyphens and dots, with a letter or digit at each end.")
 	// Labels for selectors to match.
 	labels?: [string]: string
+	#ClusterSpec
+}
+
+#ClusterSpec: {
+	// Values for the apps on the cluster, over the project's and the apps' own.
+	values?: {...}
 	// The flavour of Kubernetes; by default what the lock records, or else kubernetes.
 	platform?: "kubernetes" | "openshift"
 	// The Kubernetes version; by default what the lock records, or else 1.34.
@@ -115,8 +174,25 @@ import "list"
 #App: {
 	// The app's name, which also names its folders.
 	name!: #DNSLabel
-	// Files, folders or globs of YAML, JSON or CUE.
-	inputs!: [...#Text] & list.MinItems(1)
+	#AppSpec
+}
+
+#Input: #Text | {
+	// The folder of a kustomization, which is built as `kustomize build` would.
+	kustomize!: #Text
+}
+
+#AppSpec: {
+	// Files, folders or globs of YAML, JSON or CUE, and kustomizations.
+	inputs!: [...#Input] & list.MinItems(1)
+	// The namespace of the app's inputs that name none, in place of the project's.
+	namespace?: #DNSLabel
+	// Defaults for references such as ${values.replicas}. The field itself, even as {}, turns references on.
+	values?: {...}
+	// The apps that the delivery tool syncs before this one.
+	dependsOn?: [...#Text]
+	// Whether workloads restart when a ConfigMap or a Secret that they use changes.
+	restartOnConfigChange?: bool
 	// The clusters that get the app; absent means all.
 	clusters?: #ClusterSelector
 	// Changes for some clusters, applied in order.
@@ -135,7 +211,9 @@ import "list"
 	// Merged into the input before validation: maps merge, null deletes, and lists merge by name, providerId or mountPath.
 	patch?: {...}
 	// More inputs. One with the kind, namespace and name of an earlier input replaces it.
-	inputs?: [...#Text]
+	inputs?: [...#Input]
+	// Values, over the cluster's.
+	values?: {...}
 	// Images by distribution name, over the project's.
 	distributions?: [string]: #Image
 	// More patches, after the app's own.

@@ -183,7 +183,7 @@ func (b *builder) checkDistribution() {
 			"Set HF_HOME under "+kind.Paths.Env+" to the image's own value, such as /opt/app-root/.cache/huggingface.")
 	}
 	// With a lock or a config, the config itself is checked.
-	if isRedHats && b.Locked() == nil && b.server.Config == nil && !(b.hasOwnVariable("POSTGRES_DB") && b.hasOwnVariable("POSTGRES_USER")) {
+	if isRedHats && b.Locked() == nil && b.server.Config == nil && (!b.hasOwnVariable("POSTGRES_DB") || !b.hasOwnVariable("POSTGRES_USER")) {
 		b.Warn(ruleDistribution, path, "this distribution keeps its state in PostgreSQL, and stops at start-up without POSTGRES_DB and POSTGRES_USER",
 			"Set them, with POSTGRES_HOST and POSTGRES_PASSWORD, under "+kind.Paths.Env+".")
 	}

@@ -178,7 +178,7 @@ func TestMistakes(t *testing.T) {
 			_, findings := c.render(t)
 			var all string
 			for _, f := range findings {
-				if f.Location.File == "ogx.yaml" && strings.HasPrefix(f.Rule, c.rule) {
+				if f.File == "ogx.yaml" && strings.HasPrefix(f.Rule, c.rule) {
 					all += f.Message + " " + f.Resolution + "\n"
 				}
 			}

@@ -159,7 +159,7 @@ func (f *landscapeFlags) open(cmd *cobra.Command, env *environment, args []strin
 	} else if !loose {
 		return pipeline.Open(env.dir)
 	}
-	files, findings, err := f.files.read(env)
+	files, findings, err := f.files.read(cmd.Context(), env)
 	if err != nil {
 		return nil, nil, err
 	}

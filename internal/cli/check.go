@@ -14,20 +14,36 @@ import (
 
 func newCheckCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check",
+		Use:   "check [-f PATH...] [-k DIR...]",
 		Short: "Fail if the inputs have errors or the generated files are out of date",
 		Long: `Render the project in memory, and fail on any error or on any generated file that
 is changed, missing or stale. The differences go to standard output. Nothing is written.
 
-In CI, pass --base: without it a pull request's changes are compared with themselves.`,
+In CI, pass --base: without it a pull request's changes are compared with themselves.
+
+With -f or -k there is no project. The files, or what each kustomization builds, get
+every check of a render, and --base compares them with the same paths at a Git ref.`,
 		Example: `  precast check
   precast check --base origin/main -o json
-  precast check --base origin/main -o sarif > precast.sarif`,
-		Args: atMost(0),
+  precast check --base origin/main -o sarif > precast.sarif
+  precast check -k overlays/prod -k overlays/staging --policy policies --base origin/main
+  precast check -f manifests --kubernetes 1.33`,
 	}
 	fleet, format := addFleetFlags(cmd, env), addFormat(cmd, ciFormats...)
 	fleet.ReadOnly = true
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return check(cmd, env, fleet, format.value) }
+	cached := cmd.Flags().Bool("cache", false, "skip the clusters that an earlier run has checked and that are unchanged")
+	loose := addCheckFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if given, err := loose.given(cmd, args); err != nil {
+			return err
+		} else if given {
+			return loose.check(cmd, env, fleet.Base, format.value)
+		}
+		if *cached {
+			fleet.Cache = cacheFolder()
+		}
+		return check(cmd, env, fleet, format.value)
+	}
 	return cmd
 }
 

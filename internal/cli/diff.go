@@ -38,12 +38,13 @@ Differences alone do not fail the command, and policies are left to "precast che
 	flags.failOn = addChoice(cmd, "fail-on", "", "exit 1 if there is a change of this sort", "destructive")
 	cmd.Flags().StringVar(&flags.expectOnly, "expect-only", "",
 		"exit 1 if a cluster outside `SELECTOR` changes; it is a label selector, or names with commas between them")
+	cmd.Flags().StringVar(&flags.fleet.App, "app", "", "only the objects of the app `NAME`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return flags.run(cmd, env) }
 	return cmd
 }
 
 func (f *diffFlags) run(cmd *cobra.Command, env *environment) error {
-	if err := refuseEmpty(cmd, "expect-only"); err != nil {
+	if err := refuseEmpty(cmd, "expect-only", "app"); err != nil {
 		return err
 	}
 	difference, err := runFleet(cmd, env, *f.fleet, pipeline.Diff)

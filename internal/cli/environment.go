@@ -8,6 +8,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // stdinName is what findings call standard input.
@@ -52,4 +53,14 @@ func (e *environment) readFile(name string) (input.File, error) {
 // progress writes a message to standard error, whose own failure cannot be reported.
 func (e *environment) progress(format string, args ...any) {
 	_ = printLines(e.stderr, fmt.Sprintf(format, args...))
+}
+
+// relative returns a path from the command line as a clean one that starts at the folder of -C.
+func (e *environment) relative(name string) string {
+	root, rootErr := project.ResolveRoot(e.dir)
+	resolved, err := filepath.EvalSymlinks(name)
+	if filepath.IsAbs(name) && rootErr == nil && err == nil {
+		name, _ = filepath.Rel(root, resolved)
+	}
+	return filepath.ToSlash(filepath.Clean(name))
 }

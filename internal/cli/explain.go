@@ -1,24 +1,30 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/precast-run/precast/internal/cli/explain"
+	"github.com/precast-run/precast/internal/pipeline"
 )
 
 func newExplainCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain [KIND[.FIELD]... | RULE]",
+		Use:   "explain [KIND[.FIELD]... | RULE | --cluster NAME [--app NAME]]",
 		Short: "Describe a kind, a field or a finding's rule",
 		Long: `Print a field's type, default and meaning, or what a finding's rule means. A kind may be
 written in any case. The end of a path or a rule's name is enough if only one fits, so a
-path may be pasted from a finding. With no argument, list the kinds and the areas of rules.`,
+path may be pasted from a finding. With no argument, list the kinds and the areas of rules.
+
+With --cluster, print what each reference stands for on that cluster, and where it was set.`,
 		Example: `  precast explain LlamaStackDistribution.spec.replicas
   precast explain project.spec.apps --recursive
   precast explain guardrail/floating-tag
-  precast explain guardrail/`,
+  precast explain guardrail/
+  precast explain --cluster eu-1 --app chat`,
 		Args: atMost(1),
 		ValidArgsFunction: func(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return explain.Complete(prefix), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
@@ -26,8 +32,14 @@ path may be pasted from a finding. With no argument, list the kinds and the area
 	}
 	format := addFormat(cmd)
 	recursive := cmd.Flags().Bool("recursive", false, "list the fields at every depth")
+	cluster := cmd.Flags().String("cluster", "", "show the values on the cluster `NAME`")
+	app := cmd.Flags().String("app", "", "with --cluster, only those of the app `NAME`")
+	_ = cmd.RegisterFlagCompletionFunc("cluster", env.completeClusters)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		value, text, err := explanation(args, *recursive)
+		if *cluster != "" || *app != "" {
+			value, text, err = explainValues(env, *cluster, *app)
+		}
 		if err != nil {
 			return err
 		}
@@ -62,4 +74,16 @@ func explanation(args []string, recursive bool) (value any, text string, err err
 	}
 	field, err := explain.Lookup(topic, depth)
 	return field, field.Text(), err
+}
+
+func explainValues(env *environment, cluster, app string) (value any, text string, err error) {
+	if cluster == "" {
+		return nil, "", errors.New("--app needs --cluster, since values differ between clusters")
+	}
+	renderer, findings, err := pipeline.Open(env.dir)
+	if renderer == nil {
+		return nil, "", cmp.Or(err, env.report("", findings, nil))
+	}
+	settings, err := explain.Values(renderer, cluster, app)
+	return map[string]any{"cluster": cluster, "values": settings}, settings.Text(), err
 }

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,19 +16,21 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/emit/gittree"
 	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/pipeline"
+	"github.com/precast-run/precast/internal/render/kustomize"
 )
 
 // fileFlags are -f and the flags that stand in for the project file when it is used.
 type fileFlags struct {
-	names, distributions        []string
-	namespace, agentImage, lock string
-	platform                    *choice
+	names, kustomizations, distributions []string
+	namespace, agentImage, lock          string
+	platform                             *choice
 }
 
-var flagsNeedingFiles = []string{"namespace", "distribution", "agent-image", "platform", "lock"}
+var flagsNeedingFiles = []string{"namespace", "distribution", "agent-image", "platform", "lock", "policy", "kubernetes"}
 
 func addFileFlags(cmd *cobra.Command) *fileFlags {
 	f, flags := &fileFlags{}, cmd.Flags()
@@ -40,11 +45,16 @@ func addFileFlags(cmd *cobra.Command) *fileFlags {
 	return f
 }
 
-// given reports whether -f was used. Arguments are more files, as a shell's glob leaves them.
+// given reports whether -f or -k was used. Arguments are more of the same, as a shell's glob leaves them.
 func (f *fileFlags) given(cmd *cobra.Command, args []string) (bool, error) {
-	if len(f.names) > 0 {
-		f.names = append(f.names, args...)
-		return true, nil
+	if len(f.names) > 0 && len(f.kustomizations) > 0 && len(args) > 0 {
+		return false, fmt.Errorf("unexpected argument %q: with both -f and -k, give each path its flag", args[0])
+	}
+	for _, list := range []*[]string{&f.names, &f.kustomizations} {
+		if len(*list) > 0 {
+			*list = append(*list, args...)
+			return true, nil
+		}
 	}
 	if len(args) > 0 {
 		return false, fmt.Errorf("unexpected argument %q: name files with -f, and a project's folder with -C", args[0])
@@ -58,9 +68,9 @@ func (f *fileFlags) given(cmd *cobra.Command, args []string) (bool, error) {
 }
 
 // read reads the files and the lock. The findings are the lock's and the folders'.
-func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error) {
+func (f *fileFlags) read(ctx context.Context, env *environment) (pipeline.Files, finding.List, error) {
 	files := pipeline.Files{
-		Namespace: f.namespace, AgentImage: f.agentImage, Distributions: map[string]string{},
+		Dir: env.dir, Namespace: f.namespace, AgentImage: f.agentImage, Distributions: map[string]string{},
 		Cluster: generators.Cluster{Platform: generators.Platform(f.platform.value)},
 	}
 	if f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0 {
@@ -75,6 +85,9 @@ func (f *fileFlags) read(env *environment) (pipeline.Files, finding.List, error)
 	}
 	var err error
 	if files.Files, err = env.readAllInputs(f.names); err != nil {
+		return files, nil, err
+	}
+	if err := f.readKustomizations(ctx, env, &files); err != nil {
 		return files, nil, err
 	}
 	var findings finding.List
@@ -127,4 +140,37 @@ func (e *environment) readInputs(name string) ([]input.File, error) {
 		files = append(files, file)
 	}
 	return files, nil
+}
+
+// addKustomizations adds -k.
+func (f *fileFlags) addKustomizations(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.kustomizations, "kustomize", "k", nil, "use what the kustomization in `DIR` builds, as a cluster of its own, with no project")
+	_ = cmd.MarkFlagDirname("kustomize")
+}
+
+// readKustomizations names the folders as findings will. It also finds how far their paths, and those of charts, may reach.
+func (f *fileFlags) readKustomizations(ctx context.Context, env *environment, files *pipeline.Files) error {
+	inside := env.dir
+	for _, folder := range f.kustomizations {
+		if kustomize.IsRemote(folder) {
+			return fmt.Errorf("-k %s is remote, and a check uses no network: clone it first", folder)
+		}
+		info, err := os.Stat(env.path(folder))
+		if err != nil {
+			return err
+		}
+		// A hook or a glob names the kustomization's own file.
+		if !info.IsDir() {
+			folder = filepath.Dir(folder)
+		}
+		files.Kustomizations, inside = append(files.Kustomizations, env.relative(folder)), env.path(folder)
+	}
+	files.Boundary = gittree.Root(ctx, inside)
+	if files.Boundary == "" && slices.ContainsFunc(files.Kustomizations, func(folder string) bool { return folder == "." || !filepath.IsLocal(folder) }) {
+		// Nothing says where such a kustomization's repository ends.
+		files.Boundary = string(filepath.Separator)
+	}
+	var err error
+	files.Boundary, err = project.ResolveRoot(cmp.Or(files.Boundary, env.dir))
+	return err
 }

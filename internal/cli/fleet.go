@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,4 +43,15 @@ func (e *environment) completeClusters(_ *cobra.Command, _ []string, prefix stri
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// cacheFolder returns where renders are remembered, or "" if the user has no place for that.
+func cacheFolder() string {
+	if folder := os.Getenv("PRECAST_CACHE"); folder != "" {
+		return folder
+	}
+	if folder, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(folder, "precast")
+	}
+	return ""
 }

@@ -30,9 +30,10 @@ type lockFlags struct {
 func newLockCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lock [--all] [--update [IMAGE]...]",
-		Short: "Read images into precast.lock",
+		Short: "Read images and charts into precast.lock",
 		Long: `Record the digest and content of each image that a render needs: those of external
-providers, and the distributions that they go into. A render reads only the lock.
+providers, and the distributions that they go into. Copy each remote chart into the
+project, and pin it. A render reads only the lock and those copies.
 
 An entry stays as it is until you ask for an update. If anything fails, the old lock stays whole.`,
 		Example: `  precast lock
@@ -42,6 +43,7 @@ An entry stays as it is until you ask for an update. If anything fails, the old 
   precast lock -f llsd.yaml`,
 	}
 	f := &lockFlags{files: addFileFlags(cmd), format: addFormat(cmd)}
+	f.files.addKustomizations(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.All, "all", false, "also pin every other image in the output")
 	flags.StringArrayVar(&f.Update, "update", nil, "read `IMAGE` again; with none, every locked image that is in use")
@@ -137,7 +139,7 @@ func (f *lockFlags) inputs(cmd *cobra.Command, env *environment, args []string) 
 		}
 		return lockupdate.ProjectInputs(p), findings, nil
 	}
-	files, findings, err := f.files.read(env)
+	files, findings, err := f.files.read(cmd.Context(), env)
 	return lockupdate.Inputs{Lock: files.Lock, Open: func(file *lock.File) (*render.Renderer, finding.List) {
 		files.Lock = file
 		return files.Open()
@@ -145,14 +147,21 @@ func (f *lockFlags) inputs(cmd *cobra.Command, env *environment, args []string) 
 }
 
 func (f *lockFlags) write(env *environment, old *lock.File, result *lockupdate.Result) error {
-	if old == nil && len(result.Lock.Images) == 0 {
+	if old == nil && len(result.Lock.Images)+len(result.Lock.Charts) == 0 {
 		env.progress("No input needs an image to be locked. To pin every image in the output, pass --all.")
 		return nil
 	}
 	if err := project.WriteLock(env.path(f.files.lock), result.Lock); err != nil {
 		return err
 	}
-	summary := fmt.Sprintf("%s has %s.", f.files.lock, finding.Plural(len(result.Lock.Images), "image"))
+	if err := lockupdate.RemoveOldCharts(env.dir, old, result.Lock); err != nil {
+		return err
+	}
+	contents := finding.Plural(len(result.Lock.Images), "image")
+	if len(result.Lock.Charts) > 0 {
+		contents += " and " + finding.Plural(len(result.Lock.Charts), "chart")
+	}
+	summary := fmt.Sprintf("%s has %s.", f.files.lock, contents)
 	if len(result.Unused) > 0 {
 		summary += fmt.Sprintf("\nThese inputs do not use %s; --prune drops such entries.", finding.Abbreviate(result.Unused, 3))
 	}

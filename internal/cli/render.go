@@ -24,11 +24,15 @@ With -f there is no project: the objects go to standard output as one YAML strea
   precast render -f llsd.yaml --namespace ai --distribution rh-dev=registry.example.com/ai/stack:2.25`,
 	}
 	fleet, files, format := addFleetFlags(cmd, env), addFileFlags(cmd), addFormat(cmd)
+	uncached := cmd.Flags().Bool("no-cache", false, "compute every cluster, and neither read nor write the cache")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if loose, err := files.given(cmd, args); err != nil {
 			return err
 		} else if loose {
 			return renderFiles(cmd, env, files)
+		}
+		if !*uncached {
+			fleet.Cache = cacheFolder()
 		}
 		return renderProject(cmd, env, fleet, format.value)
 	}
@@ -64,7 +68,7 @@ func renderFiles(cmd *cobra.Command, env *environment, flags *fileFlags) error {
 			return fmt.Errorf("--%s needs a project, and does not go with -f", name)
 		}
 	}
-	files, findings, err := flags.read(env)
+	files, findings, err := flags.read(cmd.Context(), env)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/precast-run/precast/internal/core/version"
 	"github.com/precast-run/precast/internal/emit/gittree"
-	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/render"
 )
 
 // Exit codes.
@@ -31,7 +31,7 @@ var errFailed = errors.New("failed")
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	if input.ServeWorker(os.Args[1:]) {
+	if render.ServeWorker(os.Args[1:]) {
 		return exitOK
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/render"
 )
 
 func TestMain(m *testing.M) {
-	if input.ServeWorker(os.Args[1:]) {
+	if render.ServeWorker(os.Args[1:]) {
 		return
 	}
 	testscript.Main(m, map[string]func(){"precast": func() { os.Exit(Main()) }})

@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/emit/gittree"
+	"github.com/precast-run/precast/internal/emit/delivery"
 	"github.com/precast-run/precast/internal/emit/golden"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/pipeline/diff"
@@ -27,8 +27,8 @@ type Difference struct {
 	Report *diff.Report
 
 	project *project.Project
-	// earlier names the clusters at the ref, in order.
-	earlier []string
+	// removed names the clusters that only the ref has, in order.
+	removed []string
 }
 
 // Diff compares a project's render, in memory, with its golden files at a ref.
@@ -44,59 +44,105 @@ func Diff(ctx context.Context, options Options) (*Difference, error) {
 	if r.Clusters, err = selectClusters(renderer, options); err != nil {
 		return nil, err
 	}
-	previous, err := golden.OpenPrevious(ctx, d.project, options.Base, nil)
-	if err != nil {
-		return nil, err
-	}
-	d.earlier = previous.Clusters()
-
 	base := cmp.Or(options.Base, "HEAD")
-	before, err := projectAt(ctx, d.project.Root, base)
+	before, err := openSnapshot(ctx, d.project, base)
 	if err != nil {
 		return nil, err
 	}
-
-	fleet := diff.NewFleet()
-	fleet.Renamed = renamedApps(before, d.project)
-	if err := d.compare(ctx, r, previous, fleet); err != nil || d.Findings.HasErrors() {
+	if d.removed, err = before.Removed(ctx, d.project); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkApp(options.App, d.project, before.project), before.Load(ctx, r.Clusters)); err != nil {
+		return nil, err
+	}
+	c := &comparison{run: r, before: before, fleet: diff.NewFleet(), rendered: map[string][]*object.Object{}, revisions: memo.New[string, *snapshot](64)}
+	c.fleet.App = options.App
+	c.fleet.Owners = func(cluster, oldApp, app string) (from, to delivery.Owner) {
+		return delivery.OwnerOf(before.project, cluster, oldApp), delivery.OwnerOf(d.project, cluster, app)
+	}
+	findings, err = c.compare(ctx, d.removed)
+	if d.Findings = append(d.Findings, findings...); err != nil || d.Findings.HasErrors() {
 		return d, err
 	}
-	d.Report = fleet.Report(base, r.waivers())
+	d.Report = c.fleet.Report(base, r.waivers())
+	c.describeClusters(d.Report)
 	if r.ownsRemainder() {
 		// No golden file shows a promotion, a rollback, or pruning being turned on.
-		d.Report.Delivery = diff.Fields("spec.delivery", object.Map(before, "spec", "delivery"), object.Map(d.project.Node.Value(), "spec", "delivery"))
+		d.Report.Delivery = diff.Fields("spec.delivery", before.delivery, d.project.Node.Get("spec", "delivery").Content())
 	}
 	return d, nil
 }
 
-func (d *Difference) compare(ctx context.Context, r *run, previous *golden.Previous, fleet *diff.Fleet) error {
-	findings, err := r.renderer.Each(ctx, r.Clusters, func(c *render.Cluster) error {
-		defer r.advance()
-		annotateForDelivery(d.project, c.Objects)
-		before, findings, err := previous.Objects(c.Name, c.Objects)
-		c.Findings = append(c.Findings, findings...)
-		action := diff.Changed
-		if _, known := slices.BinarySearch(d.earlier, c.Name); !known && len(before) == 0 {
-			action = diff.Added
+func checkApp(name string, projects ...*project.Project) error {
+	var names []string
+	for _, p := range projects {
+		for _, app := range p.Apps {
+			names = append(names, app.Name)
 		}
-		fleet.Compare(c.Name, action, golden.Deployed(before), golden.Deployed(c.Objects))
-		return err
-	})
-	if d.Findings = append(d.Findings, findings...); err != nil || !r.ownsRemainder() {
-		return err
 	}
-	for _, name := range d.earlier {
-		if _, kept := d.project.Fleet[name]; kept {
-			continue
-		}
-		before, findings, err := previous.Objects(name, nil)
-		if err != nil {
-			return err
-		}
-		d.Findings = append(d.Findings, findings.On(name)...)
-		fleet.Compare(name, diff.Removed, golden.Deployed(before), nil)
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); name != "" && !slices.Contains(names, name) {
+		return fmt.Errorf("the project has no app %q. %sIts apps are %s", name, finding.DidYouMean(name, names), finding.Abbreviate(names, 12))
 	}
 	return nil
+}
+
+type comparison struct {
+	*run
+	before *snapshot
+	fleet  *diff.Fleet
+	// rendered holds each cluster's objects, if some cluster is new.
+	rendered map[string][]*object.Object
+	// revisions holds the snapshot at each pinned revision, or nil if Git lacks it.
+	revisions memo.Cache[string, *snapshot]
+}
+
+func (c *comparison) compare(ctx context.Context, removed []string) (finding.List, error) {
+	hasNew := slices.ContainsFunc(c.Clusters, func(name string) bool { return !c.before.Has(name) })
+	findings, err := c.renderer.Each(ctx, c.Clusters, func(cluster *render.Cluster) error {
+		defer c.advance()
+		annotateForDelivery(c.renderer.Project, cluster.Objects)
+		before, findings, err := c.before.deployed(ctx, cluster.Name, cluster.Objects)
+		action, after := diff.Changed, golden.Deployed(cluster.Objects)
+		if !c.before.Has(cluster.Name) {
+			action = diff.Added
+		}
+		lost, unseen := c.lostWithRevision(ctx, cluster.Name, before, after)
+		cluster.Findings = slices.Concat(cluster.Findings, findings, unseen)
+		c.fleet.Compare(cluster.Name, action, before, after, lost...)
+		if hasNew {
+			c.mutex.Lock()
+			defer c.mutex.Unlock()
+			c.rendered[cluster.Name] = slices.DeleteFunc(after, func(o *object.Object) bool { return c.options.App != "" && o.App != c.options.App })
+		}
+		return err
+	})
+	if err != nil || !c.ownsRemainder() {
+		return findings, err
+	}
+	for _, name := range removed {
+		before, more, err := c.before.deployed(ctx, name, nil)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, more.On(name)...)
+		c.fleet.Compare(name, diff.Removed, before, nil)
+	}
+	return findings, nil
+}
+
+func (c *comparison) describeClusters(report *diff.Report) {
+	report.Labels = map[string]map[string]string{}
+	for _, name := range c.Clusters {
+		report.Labels[name] = c.renderer.Project.Fleet[name].Labels
+	}
+	existing := maps.Clone(c.rendered)
+	maps.DeleteFunc(existing, func(name string, _ []*object.Object) bool { return !c.before.Has(name) })
+	// Comparing each of many new clusters with each of many old ones would cost their number squared.
+	for _, name := range report.Clusters.Added[:min(len(report.Clusters.Added), 20)] {
+		if twin, isFound := diff.TwinOf(name, c.rendered[name], existing); isFound {
+			report.Twins = append(report.Twins, twin)
+		}
+	}
 }
 
 // waivers returns the project's waivers that hold on any of the run's clusters.
@@ -112,39 +158,10 @@ func (r *run) waivers() (waivers []diff.Waiver) {
 	return waivers
 }
 
-// projectAt returns the content of the project file at a ref, or nil if it has none.
-func projectAt(ctx context.Context, root, ref string) (content any, err error) {
-	commit, err := gittree.Resolve(ctx, root, ref)
-	if err != nil {
-		return nil, err
-	}
-	files, err := commit.Read(ctx, project.FileName, func(string) bool { return true })
-	if documents, _ := document.Parse(project.FileName, document.Decode(files[project.FileName])); len(documents) > 0 {
-		content = documents[0].Value()
-	}
-	return content, err
-}
-
-// renamedApps tells the apps whose Application or Kustomization is new. It is nil unless the old ones prune.
-func renamedApps(before any, p *project.Project) func(app string) bool {
-	if p.Delivery == nil || object.Get(before, "spec", "delivery", "prune") != true {
-		return nil
-	}
-	known := map[string]bool{}
-	if object.Text(before, "metadata", "name") == p.Name {
-		// The shared objects belong to no app.
-		known[""] = true
-		for _, app := range object.List(before, "spec", "apps") {
-			known[object.Text(app, "name")] = true
-		}
-	}
-	return func(app string) bool { return !known[app] }
-}
-
 // Unexpected returns the changed clusters that a selector leaves out. The selector is
 // a list of names or a label selector. A removed cluster has no labels, and must be named.
 func (d *Difference) Unexpected(selector string) ([]string, error) {
-	known := slices.Concat(slices.Sorted(maps.Keys(d.project.Fleet)), d.earlier)
+	known := slices.Concat(slices.Sorted(maps.Keys(d.project.Fleet)), d.removed)
 	expected := strings.Split(selector, ",")
 	if i := slices.IndexFunc(expected, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
 		byLabel, err := labels.Parse(selector)

@@ -15,7 +15,7 @@ import (
 )
 
 func (r *run) plan(ctx context.Context) error {
-	plan, findings, err := r.tree.Compare(ctx, r.files, r.inScope)
+	plan, findings, err := r.tree.Compare(ctx, r.files, r.right, r.inScope)
 	if err != nil {
 		return err
 	}

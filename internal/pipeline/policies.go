@@ -17,14 +17,15 @@ type policies struct {
 	gate *gate.Gate
 }
 
-func newPolicies(r *render.Renderer) (*policies, finding.List) {
+// newPolicies warns of every group with no schema if asked to, or if the project has inputs that the first release did not know.
+func newPolicies(r *render.Renderer, warnsOfEveryGroup bool) (*policies, finding.List) {
 	p := r.Project
 	config := gate.Config{
 		Root: p.Root, Policies: r.Policies, User: p.Admission.User, Groups: p.Admission.Groups, Catalog: r.Declared,
-		PlatformKnown: p.PlatformKnown, IsFragment: p.Node == nil,
+		PlatformKnown: p.PlatformKnown, IsFragment: p.Node == nil, WarnsOfEveryGroup: warnsOfEveryGroup || r.HasSources,
 	}
 	if p.Delivery != nil {
-		config.Tool = p.Delivery.Tool
+		config.Tool, config.Decrypts = p.Delivery.Tool, p.Delivery.Flux.Decryption != nil
 		config.External = append(config.External, object.ID{Kind: "Namespace", Name: p.Delivery.Namespace})
 	}
 	for _, o := range p.External.Objects {

@@ -1,8 +1,10 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/document"
@@ -11,7 +13,7 @@ import (
 	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/project"
-	"github.com/precast-run/precast/internal/render/component"
+	"github.com/precast-run/precast/internal/render/kustomize"
 )
 
 func (p *placement) patches() []*project.Patch {
@@ -22,42 +24,60 @@ func (p *placement) patches() []*project.Patch {
 	return patches
 }
 
-func (p *placement) components() []*component.Component {
-	components := slices.Clip(p.app.components)
-	for _, o := range p.overrides {
-		components = append(components, o.components...)
-	}
-	return components
-}
-
 // customize applies an app's patches and then its components. Patches also
 // reach the shared objects that the app asked for.
 func (r *Renderer) customize(c *Cluster, p *placement, objects []ownedObject) []ownedObject {
-	for _, patch := range p.patches() {
+	patches := p.patches()
+	// With one patch for each object, a search for each would cost their number squared.
+	var byKind map[object.ID][]int
+	if len(patches) > 0 {
+		byKind = make(map[object.ID][]int, len(objects))
 		for i, m := range objects {
-			if !m.Predicted && patch.Target.Matches(m.ID) && slices.Contains(m.owners, p.app) {
-				objects[i].Object = r.patch(c, m.Object, patch)
-				if !c.isBase() {
-					r.matched.Store(patch, true)
-				}
+			for _, key := range []object.ID{{Kind: m.Kind}, {Kind: m.Kind, Name: m.Name}} {
+				byKind[key] = append(byKind[key], i)
 			}
 		}
 	}
-	// An app that only reaches this cluster from another has components that were written for that one.
-	if p.inputs == nil {
-		return objects
+	for _, patch := range patches {
+		target, findings := targetOf(p.scope, &patch.Target, patch.Source)
+		written, more := p.scope.Expand(patch.Node.Get("patch"))
+		if c.Findings = append(append(c.Findings, findings...), more...); findings.HasErrors() || more.HasErrors() {
+			c.matched[patch] = true
+			continue
+		}
+		for _, i := range byKind[object.ID{Kind: target.Kind, Name: target.Name}] {
+			if m := objects[i]; !m.Predicted && target.Matches(m.ID) && slices.Contains(m.owners, p.app) {
+				objects[i].Object = r.patch(c, m.Object, project.Source{Node: patch.Node.With("patch", written), Path: patch.Path})
+				c.matched[patch] = true
+				c.confine(p.app, m.ID, patch.Locate("target"))
+			}
+		}
 	}
-	for _, comp := range p.components() {
-		objects = r.applyComponent(c, p.app, comp, objects)
+	// An app that only reaches this cluster from another has no layers here: its components were written for that one.
+	for _, layer := range p.layers {
+		for _, comp := range layer.components {
+			objects = r.applyComponent(c, p.app, comp, objects)
+		}
 	}
 	return objects
 }
 
-func (r *Renderer) patch(c *Cluster, o *object.Object, patch *project.Patch) *object.Object {
+// confine refuses an object outside the namespaces of an app.
+func (c *Cluster) confine(a *app, id object.ID, at finding.Location) {
+	if include := a.IncludedBy; include != nil && !include.Allows(id) {
+		f := finding.NewError("project/namespace", at,
+			fmt.Sprintf("the %s is outside the namespaces of the app %s: %s", id, a.Name, strings.Join(include.Namespaces, ", ")),
+			"Move the object into one of them, or ask the owners of precast.yaml to add it to an app of theirs.")
+		f.Related = []finding.Related{{Location: include.Locate("namespaces"), Note: "the app is confined here"}}
+		c.Findings = append(c.Findings, f)
+	}
+}
+
+func (r *Renderer) patch(c *Cluster, o *object.Object, patch project.Source) *object.Object {
 	at := patch.Locate("patch")
 	current := document.FromValue(o.Content, document.Position{File: at.File, Line: at.Line, Column: at.Column})
-	merged, findings := document.Patch(current, patch.Node.Get("patch"), kinds.MergeKeys()...)
-	merged = input.Tidy(merged, r.Catalog, r.Project.Namespace)
+	merged, findings := document.Patch(current, patch.Node.Get("patch"), kinds.PatchKeys())
+	merged = input.Tidy(merged, r.Catalog, cmp.Or(o.Namespace, r.Project.Namespace))
 	findings = append(findings, input.Check(merged)...)
 	if id := input.IDOf(merged); id != o.ID && !findings.HasErrors() {
 		findings = finding.List{finding.NewError("render/patch-identity", at,
@@ -69,10 +89,10 @@ func (r *Renderer) patch(c *Cluster, o *object.Object, patch *project.Patch) *ob
 		return o
 	}
 	content := merged.Content()
-	return changed(o, content, inPatch(patch.Source, content))
+	return changed(o, content, inPatch(patch, content))
 }
 
-func (r *Renderer) applyComponent(c *Cluster, a *app, comp *component.Component, objects []ownedObject) []ownedObject {
+func (r *Renderer) applyComponent(c *Cluster, a *app, comp *kustomize.Kustomization, objects []ownedObject) []ownedObject {
 	var own []*object.Object
 	var result []ownedObject
 	before := map[object.ID]*object.Object{}
@@ -93,7 +113,7 @@ func (r *Renderer) applyComponent(c *Cluster, a *app, comp *component.Component,
 		return objects
 	}
 	for _, node := range built {
-		node = input.Tidy(node, r.Catalog, r.Project.Namespace)
+		node = input.Tidy(node, r.Catalog, a.Namespace)
 		o, content := before[input.IDOf(node)], node.Content()
 		switch {
 		case o == nil:

@@ -28,6 +28,9 @@ type draft struct {
 	findings         finding.List
 	// failedApps holds the apps that have errors here.
 	failedApps map[*app]bool
+	// incompleteApps holds those of them that lack some inputs.
+	incompleteApps map[*app]bool
+	matched        []*override
 }
 
 // ownedObject is an object with the apps that asked for it. A shared object may have several.
@@ -38,8 +41,8 @@ type ownedObject struct {
 }
 
 func (r *Renderer) generate(cluster generators.Cluster, placements []*placement) *draft {
-	d := &draft{cluster: cluster, placements: placements, converter: r.converter, failedApps: map[*app]bool{}}
-	d.validate()
+	d := &draft{cluster: cluster, placements: placements, converter: r.converter, failedApps: map[*app]bool{}, incompleteApps: map[*app]bool{}}
+	d.validate(r.resolve(cluster, placements))
 	shared := r.sharedContext
 	shared.Cluster, shared.Invalid = cluster, d.invalid
 	for _, in := range d.valid {
@@ -76,12 +79,13 @@ func (r *Renderer) generate(cluster generators.Cluster, placements []*placement)
 	return d
 }
 
-func (d *draft) validate() {
+func (d *draft) validate(results []*resolved) {
 	seen := map[object.ID]*Input{}
-	for _, p := range d.placements {
-		inputs, findings := p.inputs()
-		findings = slices.Clip(findings)
-		for _, in := range inputs {
+	for i, p := range d.placements {
+		findings := slices.Clip(results[i].findings)
+		d.invalid, d.matched = append(d.invalid, results[i].invalid...), append(d.matched, results[i].matched...)
+		d.incompleteApps[p.app] = p.unreadable() || findings.HasErrors()
+		for _, in := range results[i].inputs {
 			validated, mistakes := in.validate()
 			findings = append(findings, mistakes...)
 			switch first := seen[in.ID]; {

@@ -25,17 +25,24 @@ type Input struct {
 	Object *object.Object
 
 	placement *placement
+	home      home
 	// validate runs once, however many clusters get the input unchanged. With errors,
 	// it returns an object only if the generator can check what is left.
 	validate func() (*object.Object, finding.List)
 }
 
-func (r *Renderer) newInput(node *document.Node) *Input {
+// home is what an input's identity depends on: the kinds that are known, and the namespace for one that names none.
+type home struct {
+	known     *catalog.Catalog
+	namespace string
+}
+
+func (r *Renderer) newInput(node *document.Node, h home) *Input {
 	if r.forceNamespace {
 		node = input.ReplaceNamespace(node, r.Project.Namespace)
 	}
-	node = input.Tidy(node, r.Catalog, r.Project.Namespace)
-	in := &Input{ID: input.IDOf(node), Node: node, Registration: kinds.LookupIn(r.Catalog, node.Text("apiVersion"), node.Text("kind"))}
+	node = input.Tidy(node, h.known, h.namespace)
+	in := &Input{ID: input.IDOf(node), Node: node, home: h, Registration: kinds.LookupIn(h.known, node.Text("apiVersion"), node.Text("kind"))}
 	in.validate = sync.OnceValues(func() (*object.Object, finding.List) {
 		if in.Registration == nil {
 			return r.validatePlain(in)
@@ -62,7 +69,7 @@ func (r *Renderer) validateRegistered(in *Input) (*object.Object, finding.List) 
 
 // validatePlain checks an input that has no schema here. The policy stage checks its fields.
 func (r *Renderer) validatePlain(in *Input) (*object.Object, finding.List) {
-	findings := append(input.NearMiss(in.Node, r.Catalog), input.Check(in.Node)...)
+	findings := append(input.NearMiss(in.Node, in.home.known), input.Check(in.Node)...)
 	if findings.HasErrors() {
 		return nil, findings
 	}

@@ -3,9 +3,7 @@ package render
 import (
 	"bytes"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/precast-run/precast/generators"
@@ -15,41 +13,38 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/memo"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/load/input"
 	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/load/schema"
-	"github.com/precast-run/precast/internal/render/component"
+	"github.com/precast-run/precast/internal/render/helm"
+	"github.com/precast-run/precast/internal/render/kustomize"
 )
 
 // app is an app whose files have been read.
 type app struct {
 	*project.App
-	layer
-	overrides            []*override
-	reachesOtherClusters bool
+	overrides []*override
+	// reserved holds the real paths that a search of its folders leaves out, since they are not for every cluster.
+	// The overrides' own searches leave out fewer.
+	reserved, reservedForOverrides map[string]bool
+	reachesOtherClusters           bool
+	// placements are in the order of their first clusters.
+	placements []*placement
+	// digest identifies its entry, less the overrides.
+	digest func() object.Digest
 }
 
 type override struct {
 	*project.Override
-	layer
-}
-
-// layer is what an app, or one of its overrides, takes from files.
-type layer struct {
-	inputs     []*Input
-	components []*component.Component
-	// unreadable is set when a file had errors, so that nothing is blamed for what it held.
-	unreadable bool
+	digest func() object.Digest
 }
 
 // New reads a project's inputs and components. The findings hold for every cluster.
 func New(p *project.Project) (*Renderer, finding.List) {
 	l := newLoader(&Renderer{Project: p})
 	defer l.reader.Close()
-	for _, a := range p.Apps {
-		l.readApp(a)
-	}
 	search := project.Search{Extensions: []string{".yaml", ".yml", ".json", ".rego"}}
 	for i, pattern := range p.Policies {
 		files, findings := p.Files(pattern, search, p.Node.Locate(fieldpath.Index("spec.policies", i)))
@@ -64,164 +59,86 @@ func New(p *project.Project) (*Renderer, finding.List) {
 
 // Loose stands in for the project file when files are rendered without one.
 type Loose struct {
-	// Project needs one cluster and no apps.
+	// Project needs clusters, and an app for each kustomization.
 	Project *project.Project
+	// Files go to Cluster.
 	Files   []input.File
+	Cluster string
 	// ForceNamespace makes the project's namespace replace the files' own.
 	ForceNamespace bool
+	// Policies are files, as in the Renderer.
+	Policies []string
 }
 
-// NewLoose reads files as the one app of a project.
+// NewLoose reads files as one more app of a project.
 func NewLoose(loose Loose) (*Renderer, finding.List) {
-	l := newLoader(&Renderer{Project: loose.Project, forceNamespace: loose.ForceNamespace})
+	l := newLoader(&Renderer{Project: loose.Project, Policies: loose.Policies, forceNamespace: loose.ForceNamespace})
 	defer l.reader.Close()
-	files := l.parse(loose.Files)
-	if len(files.inputs) == 0 && !files.unreadable {
-		l.findings = append(l.findings, finding.NewError(ruleEmpty, finding.StartOf(loose.Files[0].Name),
-			"there is no resource to render", "Pass a file that holds a Kubernetes resource."))
+	if len(loose.Files) > 0 {
+		a := &app{App: &project.App{Name: "files", Namespace: loose.Project.Namespace, Placement: []string{loose.Cluster}}}
+		files := &layer{}
+		l.parse(files, withoutChartFiles(loose.Files, nil), a.Namespace)
+		if len(files.inputs) == 0 && !files.unreadable {
+			l.findings = append(l.findings, finding.NewError(ruleEmpty, finding.StartOf(loose.Files[0].Name),
+				"there is no resource to render", "Pass a file that holds a Kubernetes resource."))
+		}
+		a.placements = []*placement{l.newPlacement(a, nil, nil, []*layer{files})}
+		l.apps, l.placed[loose.Cluster] = append(l.apps, a), a.placements
 	}
-	l.apps = []*app{{App: &project.App{Name: "files", Placement: l.ClusterNames()}, layer: *files}}
 	l.prepare()
 	return l.Renderer, l.findings
 }
 
-const ruleEmpty = "input/empty"
+// ServeWorker does a job for the process that started this one, if the arguments ask for one, and reports whether they did.
+// A program that renders must call it first in main, and then exit.
+func ServeWorker(args []string) bool {
+	return input.ServeWorker(args) || helm.ServeWorker(args) || kustomize.ServeWorker(args)
+}
 
 type loader struct {
 	*Renderer
 	reader   *input.Reader
 	findings finding.List
-	// components and parsed keep what many overrides name from being read as many times.
-	components map[string]*component.Component
-	parsed     map[string]*layer
-	inputs     []*Input
+	// These keep what many overrides or clusters name from being read as many times.
+	components, kustomizations map[string]*kustomize.Kustomization
+	layers                     map[layerKey]*layer
+	parsed                     map[string]*layer
+	inputs                     []*Input
 }
 
 func newLoader(r *Renderer) *loader {
-	return &loader{Renderer: r, reader: input.NewReader(), components: map[string]*component.Component{}, parsed: map[string]*layer{}}
-}
-
-func (l *loader) readApp(spec *project.App) {
-	// An app's folder may hold its components and its overrides' inputs, which are not for every cluster.
-	search := project.Search{Extensions: input.Extensions, Skip: map[string]bool{}}
-	l.reserve(search.Skip, spec.Components)
-	for _, o := range spec.Overrides {
-		l.reserve(search.Skip, o.Components)
-	}
-	a := &app{App: spec}
-	reserved := maps.Clone(search.Skip)
-	for _, o := range spec.Overrides {
-		a.overrides = append(a.overrides, &override{Override: o, layer: l.readLayer(o.Source, o.Inputs, o.Components, search)})
-		for _, pattern := range o.Inputs {
-			if !slices.ContainsFunc(spec.Inputs, func(own string) bool { return path.Clean(own) == path.Clean(pattern) }) {
-				files, _ := l.Project.Files(pattern, search, finding.Location{})
-				l.reserve(reserved, files)
-			}
-		}
-	}
-	search.Skip = reserved
-	a.layer = l.readLayer(spec.Source, spec.Inputs, spec.Components, search)
-	l.apps = append(l.apps, a)
-}
-
-// reserve adds real paths to a set. A path that has none is reported where it is read.
-func (l *loader) reserve(set map[string]bool, names []string) {
-	for _, name := range names {
-		if resolved, err := l.Project.Resolve(name); err == nil {
-			set[resolved] = true
-		}
+	r.charts = helm.NewEngine(r.Project)
+	r.builder = kustomize.NewBuilder(r.Project, r.charts)
+	r.placed = make(map[string][]*placement, len(r.Project.Fleet))
+	return &loader{
+		Renderer: r, reader: input.NewReader(), layers: map[layerKey]*layer{}, parsed: map[string]*layer{},
+		components: map[string]*kustomize.Kustomization{}, kustomizations: map[string]*kustomize.Kustomization{},
 	}
 }
 
-func (l *loader) readLayer(source project.Source, inputs, components []string, search project.Search) layer {
-	known := len(l.findings)
-	var names []string
-	seen := map[string]bool{}
-	for i, pattern := range inputs {
-		files, findings := l.Project.Files(pattern, search, source.Locate(fieldpath.Index("inputs", i)))
-		l.findings = append(l.findings, findings...)
-		for _, name := range files {
-			if !seen[name] {
-				seen[name] = true
-				names = append(names, name)
-			}
-		}
-	}
-	var result layer
-	if len(names) > 0 {
-		result = *l.readFiles(names, source.Locate("inputs"))
-	}
-	for i, folder := range components {
-		if c := l.readComponent(folder, source.Locate(fieldpath.Index("components", i))); c != nil {
-			result.components = append(result.components, c)
-		} else {
-			result.unreadable = true
-		}
-	}
-	result.unreadable = result.unreadable || l.findings[known:].HasErrors()
-	if len(names) > 0 && len(result.inputs) == 0 && !result.unreadable {
-		l.findings = append(l.findings, finding.NewWarning(ruleEmpty, source.Locate("inputs"), "these inputs hold no resource",
-			"Add a resource to the files, or remove the entry."))
-	}
-	return result
-}
-
-func (l *loader) readFiles(names []string, at finding.Location) *layer {
-	key := strings.Join(names, "\x00")
-	if parsed, ok := l.parsed[key]; ok {
-		return parsed
-	}
-	var files []input.File
-	for _, name := range names {
-		data, err := l.Project.ReadFile(name)
-		if err != nil {
-			l.findings = append(l.findings, project.Unreadable(at, name, err))
-			continue
-		}
-		files = append(files, input.File{Name: name, Data: data})
-	}
-	parsed := l.parse(files)
-	parsed.unreadable = parsed.unreadable || len(files) < len(names)
-	l.parsed[key] = parsed
-	return parsed
-}
-
-func (l *loader) parse(files []input.File) *layer {
-	documents, findings := l.reader.Read(files)
-	l.findings = append(l.findings, findings...)
-	parsed := &layer{unreadable: findings.HasErrors()}
-	for _, doc := range documents {
-		parsed.inputs = append(parsed.inputs, &Input{Node: doc})
-	}
-	l.inputs = append(l.inputs, parsed.inputs...)
-	return parsed
-}
-
-func (l *loader) readComponent(folder string, at finding.Location) *component.Component {
-	c, read := l.components[folder]
-	if !read {
-		var findings finding.List
-		c, findings = component.Load(l.Project, folder, at)
-		l.components[folder] = c
-		l.findings = append(l.findings, findings...)
-	}
-	return c
-}
-
-// prepare does what had to wait until every file was read.
+// prepare reads the project's apps, and then does what had to wait until every file was read.
 func (l *loader) prepare() {
 	p := l.Project
+	for _, a := range p.Apps {
+		l.readApp(a)
+	}
 	l.Declared = kinds.Catalog().With(externalKinds(p)...)
-	existing := append(externalKinds(p), definedKinds(l.policyDocuments())...)
+	l.existing = append(externalKinds(p), definedKinds(l.policyDocuments())...)
 	var documents []*document.Node
 	for _, in := range l.inputs {
 		documents = append(documents, in.Node)
 	}
-	l.Catalog = l.Declared.With(append(existing, definedKinds(documents)...)...)
+	for _, folder := range slices.Sorted(maps.Keys(l.kustomizations)) {
+		if k := l.kustomizations[folder]; k != nil {
+			documents = append(documents, k.Resources()...)
+		}
+	}
+	l.Catalog = l.Declared.With(slices.Concat(l.existing, definedKinds(documents))...)
 	l.validator = schema.NewValidator()
 	l.converter = newConverter()
+	l.built = memo.NewPairs[buildKey, []*Input, finding.List](256)
 	for _, in := range l.inputs {
-		*in = *l.newInput(in.Node)
+		*in = *l.newInput(in.Node, home{l.Catalog, in.home.namespace})
 	}
 	l.sharedContext = generators.Context{Fleet: p.Fleet, Distributions: p.Distributions, AgentImage: p.Agent.Image, Lock: p.Lock}
 	l.sharedContext.Cache = memo.New[any, any](1024)
@@ -231,20 +148,18 @@ func (l *loader) prepare() {
 	for _, o := range p.External.Objects {
 		l.sharedContext.External = append(l.sharedContext.External, generators.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
 	}
-	for _, kind := range existing {
+	for _, kind := range l.existing {
 		l.sharedContext.Kinds = append(l.sharedContext.Kinds, generators.Ref{Group: kind.Group, Kind: kind.Kind})
 	}
-	l.placed = make(map[string][]*placement, len(p.Fleet))
 	for _, a := range l.apps {
-		a.reachesOtherClusters = a.layer.reachesOtherClusters() ||
-			slices.ContainsFunc(a.overrides, func(o *override) bool { return o.reachesOtherClusters() })
-		l.place(a)
+		for _, p := range a.placements {
+			p.hasSources = slices.ContainsFunc(p.layers, (*layer).hasSources)
+			l.HasSources = l.HasSources || p.hasSources
+			a.reachesOtherClusters = a.reachesOtherClusters || slices.ContainsFunc(p.layers, (*layer).reachesOtherClusters)
+		}
+		l.noteReferences(a)
 	}
 	l.crossCluster = sync.OnceValue(l.generateCrossCluster)
-}
-
-func (l *layer) reachesOtherClusters() bool {
-	return slices.ContainsFunc(l.inputs, func(in *Input) bool { return in.Registration != nil && in.Registration.ReachesOtherClusters })
 }
 
 // definedKinds returns the kinds of the CRDs among documents.
@@ -277,7 +192,7 @@ func (l *loader) policyDocuments() []*document.Node {
 func externalKinds(p *project.Project) []catalog.Kind {
 	var external []catalog.Kind
 	for _, k := range p.External.Kinds {
-		external = append(external, catalog.Kind{Group: k.Group, Kind: k.Kind, Plural: k.Plural, Namespaced: k.Scope == "Namespaced"})
+		external = append(external, catalog.Kind{Group: k.Group, Kind: k.Kind, Plural: k.Plural, Namespaced: k.Scope == "Namespaced", Versions: k.Versions})
 	}
 	return external
 }

@@ -4,62 +4,84 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"sync"
 
+	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/load/input"
+	"github.com/precast-run/precast/internal/load/values"
+	"github.com/precast-run/precast/internal/render/helm"
 )
 
 // placement is an app with the overrides that some cluster selects.
 type placement struct {
 	app       *app
 	overrides []*override
-	// inputs returns the app's inputs once the overrides are applied.
-	inputs func() ([]*Input, finding.List)
+	// layers holds the app's files, and then each override's.
+	layers []*layer
+	// scope is nil if the app has no values.
+	scope *values.Scope
+	// hasSources is set if its inputs may depend on what a cluster serves.
+	hasSources bool
+	// inputs returns the app's inputs once the overrides are applied and the charts are rendered.
+	inputs   func(*helm.Cluster) *resolved
+	isShared bool
 }
 
-func (r *Renderer) newPlacement(a *app, overrides []*override) *placement {
-	p := &placement{app: a, overrides: overrides}
-	p.inputs = func() ([]*Input, finding.List) { return r.applyOverrides(p) }
+// resolved is a placement's inputs.
+type resolved struct {
+	inputs   []*Input
+	findings finding.List
+	// invalid names the inputs that were left out for their errors.
+	invalid []generators.Ref
+	// matched holds the overrides that found their target.
+	matched []*override
+}
+
+func (r *Renderer) newPlacement(a *app, overrides []*override, scope *values.Scope, layers []*layer) *placement {
+	p := &placement{app: a, overrides: overrides, scope: scope, layers: layers}
+	p.inputs = func(cluster *helm.Cluster) *resolved {
+		result := r.declaredInputs(p, cluster)
+		r.expandCharts(p, result, cluster)
+		return result
+	}
 	return p
 }
 
-// place gives clusters that select the same overrides one placement, so that they share its work.
-func (r *Renderer) place(a *app) {
-	selected := map[string][]*override{}
-	keys := map[string][]byte{}
-	for i, o := range a.overrides {
-		for _, cluster := range o.Selected {
-			selected[cluster] = append(selected[cluster], o)
-			keys[cluster] = append(strconv.AppendInt(keys[cluster], int64(i), 10), ' ')
-		}
+// share makes a placement keep its results, which for one cluster would only hold memory.
+func (p *placement) share() {
+	if p.isShared {
+		return
 	}
-	placements, users := map[string]*placement{}, map[*placement]int{}
-	for _, cluster := range a.Placement {
-		p := placements[string(keys[cluster])]
-		if p == nil {
-			p = r.newPlacement(a, selected[cluster])
-			placements[string(keys[cluster])] = p
+	compute, results := p.inputs, memo.New[string, *resolved](16)
+	p.isShared, p.inputs = true, func(cluster *helm.Cluster) *resolved {
+		var key string
+		if p.hasSources {
+			key = cluster.Key()
 		}
-		// Keeping the result of a placement with one user would only hold memory.
-		users[p]++
-		if users[p] == 2 {
-			p.inputs = sync.OnceValues(p.inputs)
-		}
-		r.placed[cluster] = append(r.placed[cluster], p)
+		return results.Get(key, func() *resolved { return compute(cluster) })
 	}
 }
 
-func (r *Renderer) applyOverrides(p *placement) ([]*Input, finding.List) {
-	inputs := slices.Clone(p.app.inputs)
-	var findings finding.List
-	for _, o := range p.overrides {
-		inputs = withInputs(inputs, o.inputs)
-		findings = append(findings, r.patchInputs(o, inputs)...)
+// declaredInputs returns the inputs in which a chart still stands for its objects.
+func (r *Renderer) declaredInputs(p *placement, cluster *helm.Cluster) *resolved {
+	result := &resolved{}
+	for i, layer := range p.layers {
+		added := slices.Clone(layer.inputs)
+		for _, k := range layer.kustomizations {
+			built, findings := r.build(k, p.app.Namespace, cluster)
+			added, result.findings = append(added, built...), append(result.findings, findings...)
+		}
+		added = r.withValues(p.scope, added, result)
+		if i == 0 {
+			result.inputs = added
+			continue
+		}
+		result.inputs = withInputs(result.inputs, added)
+		r.patchInputs(p, p.overrides[i-1], result.inputs, result)
 	}
-	return inputs, findings
+	return result
 }
 
 // withInputs puts each added input in the place of the one that has its ID, or last. A repeat goes last too, to be reported.
@@ -83,31 +105,32 @@ func withInputs(inputs, added []*Input) []*Input {
 }
 
 // patchInputs merges an override's patch into the inputs that it targets, in place.
-func (r *Renderer) patchInputs(o *override, inputs []*Input) finding.List {
-	patch := o.Node.Get("patch")
-	if patch.IsNull() {
-		return nil
+func (r *Renderer) patchInputs(p *placement, o *override, inputs []*Input, result *resolved) {
+	if !o.HasPatch() {
+		return
 	}
-	if o.Target == nil && len(inputs) > 1 {
-		r.matched.Store(o.Override, true)
-		return finding.List{finding.NewError("project/invalid", o.Locate("patch"),
+	patch, findings := p.scope.Expand(o.Node.Get("patch"))
+	target, more := targetOf(p.scope, o.Target, o.Source)
+	if findings = append(findings, more...); o.Target == nil && len(inputs) > 1 {
+		findings = append(findings, finding.NewError("project/invalid", o.Locate("patch"),
 			fmt.Sprintf("the override has no target, and its app has %d inputs", len(inputs)),
-			"Add a target with the kind and name of the input to change.")}
+			"Add a target with the kind and name of the input to change."))
 	}
-	var findings finding.List
+	if result.findings = append(result.findings, findings...); findings.HasErrors() {
+		result.matched = append(result.matched, o)
+		return
+	}
 	for i, in := range inputs {
-		if o.Target == nil || o.Target.Matches(in.ID) {
+		if target == nil || target.Matches(in.ID) {
 			merged, more := input.Override(in.Node, patch)
-			inputs[i] = r.newInput(merged)
-			findings = append(findings, more...)
-			r.matched.Store(o.Override, true)
+			inputs[i] = r.newInput(merged, in.home)
+			result.findings, result.matched = append(result.findings, more...), append(result.matched, o)
 		}
 	}
-	return findings
 }
 
 func (p *placement) unreadable() bool {
-	return p.app.unreadable || slices.ContainsFunc(p.overrides, func(o *override) bool { return o.unreadable })
+	return slices.ContainsFunc(p.layers, func(l *layer) bool { return l.unreadable })
 }
 
 func (p *placement) distributions(project map[string]string) map[string]string {

@@ -37,14 +37,12 @@ func (a *app) targetedPatches() []targetedPatch {
 }
 
 // markMatched keeps an app's errors from being reported again as patches that match nothing.
-func (r *Renderer) markMatched(p *placement) {
+func (c *Cluster) markMatched(p *placement, isIncomplete bool) {
 	for _, patch := range p.patches() {
-		r.matched.Store(patch, true)
+		c.matched[patch] = true
 	}
 	for _, o := range p.overrides {
-		if p.unreadable() {
-			r.matched.Store(o.Override, true)
-		}
+		c.matched[o.Override] = c.matched[o.Override] || isIncomplete
 	}
 }
 

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
 
-	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/lock"
@@ -24,8 +21,7 @@ const (
 
 // Ask returns the facts of one of a project's clusters. They are fit to record only if no finding is an error.
 func Ask(ctx context.Context, p *project.Project, name string, config *rest.Config) (lock.Cluster, finding.List, error) {
-	i := slices.IndexFunc(p.Clusters, func(c generators.Cluster) bool { return c.Name == name })
-	if i < 0 {
+	if p.ClusterNamed(name) == nil {
 		var names []string
 		for _, cluster := range p.Clusters {
 			names = append(names, cluster.Name)
@@ -33,7 +29,7 @@ func Ask(ctx context.Context, p *project.Project, name string, config *rest.Conf
 		return lock.Cluster{}, nil, fmt.Errorf("the project has no cluster %q. %sAdd it under spec.clusters in %s first",
 			name, finding.DidYouMean(name, names), project.FileName)
 	}
-	entry := project.Source{Node: p.Node.Get("spec").Elements("clusters")[i], Path: fieldpath.Index("spec.clusters", i)}
+	entry := p.ClusterNamed(name).Source
 
 	facts, err := readFacts(ctx, config)
 	if bad, ok := errors.AsType[*domainError](err); ok {

@@ -15,7 +15,10 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/kinds"
 	"github.com/precast-run/precast/internal/load/schema"
+	"github.com/precast-run/precast/internal/load/values"
 )
 
 const (
@@ -42,7 +45,45 @@ func Modeline(file, schemaName string) string {
 
 // Schema returns the JSON Schema of one kind.
 func Schema(resource schema.Resource) []byte {
-	return encode(resource.Kind, resource.Shape().JSONSchema())
+	content := resource.Shape().JSONSchema()
+	if kinds.Lookup(resource.APIVersion, resource.Kind) != nil {
+		allowReferences(object.Map(content, "properties", "metadata"))
+		allowReferences(object.Map(content, "properties", "spec"))
+	}
+	return encode(resource.Kind, content)
+}
+
+// allowReferences lets a reference such as ${values.replicas} stand for the value of a schema, and for every value below it.
+func allowReferences(s map[string]any) {
+	for _, property := range object.Map(s, "properties") {
+		allowReferences(object.Map(property))
+	}
+	if s["type"] == nil {
+		return
+	}
+	allowReferences(object.Map(s, "items"))
+	allowReferences(object.Map(s, "additionalProperties"))
+	types, isList := s["type"].([]any)
+	if !isList {
+		types = []any{s["type"]}
+	}
+	// These hold for strings alone, or for any type. An editor offers an enum's values from inside anyOf too.
+	own := map[string]any{}
+	for _, key := range []string{"enum", "pattern", "not", "allOf", "minLength", "maxLength"} {
+		if s[key] != nil {
+			own[key] = s[key]
+			delete(s, key)
+		}
+	}
+	switch {
+	case !slices.Contains(types, any("string")) && len(own) == 0:
+		s["type"], s["pattern"] = append(types, "string"), "^"+values.Pattern+"$"
+	case len(own) > 0:
+		if own["type"] = s["type"]; !slices.Contains(types, any("string")) {
+			s["type"] = append(types, "string")
+		}
+		s["anyOf"] = []any{own, map[string]any{"type": "string", "pattern": values.Pattern}}
+	}
 }
 
 // Files returns every schema by its file's name.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/precast-run/precast/generators"
@@ -107,5 +108,6 @@ func (in Inputs) survey(ctx context.Context, file *lock.File) (map[string]*usage
 // canLockDespite reports whether the generators still list every image that they need despite an error.
 // Such an error is left for the render to report, since an update of the lock may mend it.
 func canLockDespite(f finding.Finding) bool {
-	return f.Rule == generators.RuleMissingLockEntry || kinds.ListsImagesDespite(f.Rule)
+	// A chart's values can only be put right once it has been copied in.
+	return f.Rule == generators.RuleMissingLockEntry || strings.HasPrefix(f.Rule, "helm/") || kinds.ListsImagesDespite(f.Rule)
 }

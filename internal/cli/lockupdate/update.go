@@ -1,4 +1,4 @@
-// Package lockupdate brings a lock up to date with the images that the inputs use.
+// Package lockupdate brings a lock up to date with the images and charts that the inputs use.
 package lockupdate
 
 import (
@@ -63,10 +63,14 @@ type run struct {
 
 // Run returns the lock that the inputs call for. Mistakes in them and in images are findings.
 func Run(ctx context.Context, inputs Inputs, options Options) (*Result, error) {
-	r := &run{Options: options, file: &lock.File{Images: map[string]lock.Image{}}, fresh: map[string]bool{}}
+	r := &run{Options: options, file: &lock.File{Images: map[string]lock.Image{}, Charts: map[string]lock.Chart{}}, fresh: map[string]bool{}}
 	if inputs.Lock != nil {
 		r.file.Clusters = inputs.Lock.Clusters
 		maps.Copy(r.file.Images, inputs.Lock.Images)
+		maps.Copy(r.file.Charts, inputs.Lock.Charts)
+	}
+	if err := r.lockCharts(ctx, inputs); err != nil || len(r.result.Findings) > 0 {
+		return &r.result, err
 	}
 	// The rest of the output can only be seen once the generators have what they need.
 	var images map[string]*usage
@@ -106,7 +110,7 @@ func Run(ctx context.Context, inputs Inputs, options Options) (*Result, error) {
 
 // snapshot exists because a renderer takes its lock never to change.
 func (r *run) snapshot() *lock.File {
-	return &lock.File{Clusters: r.file.Clusters, Images: maps.Clone(r.file.Images)}
+	return &lock.File{Clusters: r.file.Clusters, Images: maps.Clone(r.file.Images), Charts: maps.Clone(r.file.Charts)}
 }
 
 func (r *run) readAll(ctx context.Context, images map[string]*usage, needsOnly bool) {

@@ -194,7 +194,7 @@ func (l *suiteLoader) decode(n *document.Node, into any) {
 // patched passes over a deletion that finds nothing, which is usual under a matrix. One that
 // looks misspelt is an error: the test would check another object than its author meant.
 func (l *suiteLoader) patched(doc, patch *document.Node) *document.Node {
-	merged, findings := document.Patch(doc, patch, kinds.MergeKeys()...)
+	merged, findings := document.Patch(doc, patch, kinds.PatchKeys())
 	for _, f := range findings {
 		if f.Severity == finding.Error || finding.HasSuggestion(f.Resolution) {
 			f.Severity = finding.Error

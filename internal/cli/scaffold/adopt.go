@@ -3,9 +3,11 @@ package scaffold
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/finding"
@@ -49,7 +51,18 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 			return fmt.Errorf("it overlaps %s, and a file belongs to one app", other.Input)
 		}
 	}
+	if _, err := existing.Resolve(name); err != nil {
+		return err
+	}
+	found := survey(existing, name)
+	p.adoptSources(existing, found)
 	names, findings := existing.Files(name, project.Search{Extensions: input.Extensions}, finding.Location{})
+	if len(found.folders) > 0 {
+		if others := slices.DeleteFunc(names, found.owns); len(others) > 0 {
+			p.note("Left out %s, which no kustomization or chart holds. Add those that are manifests to an app's inputs.", finding.Abbreviate(others, 5))
+		}
+		return nil
+	}
 	if err := firstError(findings); err != nil {
 		return err
 	}
@@ -63,13 +76,7 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 	}
 	a := &app{Name: numbered(appName(name), p.isAppName), Input: name}
 	// Mistakes in the files are for the first render to report.
-	resources, findings := input.Read(files)
-	for _, f := range findings {
-		if f.Rule == "input/kustomization" {
-			p.note("precast does not run %s, so its namespace and patches are lost. Adopt what `kustomize build` prints, or keep it and use `precast fn`.",
-				p.path(f.File))
-		}
-	}
+	resources, _ := input.Read(files)
 	for _, resource := range resources {
 		if kind := kinds.Lookup(resource.Text("apiVersion"), resource.Text("kind")); kind != nil && kind.Sample != nil {
 			a.OnHub = a.OnHub || kind.Sample.OnHub
@@ -84,6 +91,40 @@ func (p *plan) adoptOne(existing *project.Project, given string) error {
 	}
 	p.addApp(a)
 	return nil
+}
+
+// adoptSources makes an app of each chart and each kustomization. Overlays that are variants become one app, with a cluster for each.
+func (p *plan) adoptSources(existing *project.Project, found sources) {
+	alternatives := found.alternatives(existing)
+	for _, parent := range slices.Sorted(maps.Keys(alternatives)) {
+		named := parent
+		if variantFolder.MatchString(path.Base(parent)) && path.Dir(parent) != "." {
+			named = path.Dir(parent)
+		}
+		a := &app{Name: numbered(appName(named), p.isAppName), Input: path.Join(parent, "${cluster.labels.overlay}"), IsKustomization: true}
+		for _, overlay := range alternatives[parent] {
+			a.Overlays = append(a.Overlays, path.Base(overlay))
+			if !slices.ContainsFunc(p.Clusters, func(c cluster) bool { return c.Overlay == path.Base(overlay) }) {
+				isTaken := func(name string) bool {
+					return slices.ContainsFunc(p.Clusters, func(c cluster) bool { return c.Name == name })
+				}
+				p.Clusters = append(p.Clusters, cluster{Name: numbered(appName(overlay), isTaken), Overlay: path.Base(overlay)})
+			}
+		}
+		p.addApp(a)
+	}
+	for _, overlay := range found.overlays {
+		if alternatives[path.Dir(overlay)] == nil {
+			p.addApp(&app{Name: numbered(appName(overlay), p.isAppName), Input: overlay, IsKustomization: true})
+		}
+	}
+	for _, chart := range found.charts {
+		name := numbered(appName(strings.TrimSuffix(chart, ".tgz")), p.isAppName)
+		file := path.Join("releases", numbered(name, func(name string) bool { return p.exists("releases/" + name + ".yaml") })+".yaml")
+		p.addInput(file, "HelmChart", fill("release.yaml", map[string]string{"Name": name, "Chart": path.Join("..", chart)}))
+		p.addApp(&app{Name: name, Input: file})
+		p.note("Put the values of your release of %s into %s. If the chart has remote dependencies, run `precast lock`.", chart, p.path(file))
+	}
 }
 
 // appName makes a DNS label of a path's last part.

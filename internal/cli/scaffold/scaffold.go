@@ -38,8 +38,16 @@ type Result struct {
 
 // app is an entry of the project file.
 type app struct {
-	Name, Input string
-	OnHub       bool
+	Name, Input     string
+	OnHub           bool
+	IsKustomization bool
+	// Overlays are the folders among which a cluster's label chooses, if the input has a reference.
+	Overlays []string
+}
+
+// cluster is one that an adopted overlay stands for.
+type cluster struct {
+	Name, Overlay string
 }
 
 // namespace is a name on the hub, or on the other clusters.
@@ -53,8 +61,9 @@ type plan struct {
 	Options
 	Result
 	repository
-	Apps    []*app
-	Version string
+	Apps     []*app
+	Clusters []cluster
+	Version  string
 	// Output is the folder for the output folders, when their usual names are taken.
 	Output string
 	// AppOf maps each kind that has a sample to the app that holds it.
@@ -147,7 +156,9 @@ func (p *plan) addInput(name, kind string, content []byte) {
 // placeOutput keeps the output clear of what is there. Other folders in overlays/ are in nobody's way.
 func (p *plan) placeOutput() {
 	if slices.ContainsFunc([]string{"overlays/base", "overlays/clusters", "overlays/delivery", "golden"}, p.exists) ||
-		slices.ContainsFunc(p.Apps, func(a *app) bool { return a.Input == "overlays" }) {
+		slices.ContainsFunc(p.Apps, func(a *app) bool {
+			return a.Input == "overlays" || a.IsKustomization && project.Within(a.Input, "overlays")
+		}) {
 		p.Output = numbered("rendered", p.exists)
 	}
 }

@@ -3,6 +3,8 @@ package catalog
 import (
 	"strings"
 	"sync"
+
+	"github.com/precast-run/precast/internal/core/object"
 )
 
 // Builtin returns the kinds that Kubernetes itself serves, from 1.30 on.
@@ -26,6 +28,27 @@ var builtinTraits = map[key]*Traits{
 	{"", "PersistentVolume"}:                             {Loss: "deleting the volume loses its data"},
 	{"", "Namespace"}:                                    {Loss: "deleting the namespace deletes everything in it"},
 	{"apiextensions.k8s.io", "CustomResourceDefinition"}: {Loss: "deleting the CRD deletes every object of its kind"},
+	{"apps", "StatefulSet"}: {
+		Loss:  "with whenDeleted: Delete its claims go with it; to keep them, merge whenDeleted: Retain first",
+		Loses: func(content map[string]any) bool { return deletesClaims(content, "whenDeleted") },
+		DestructiveChanges: func(old, updated map[string]any) []string {
+			if deletesClaims(updated, "whenScaled") && replicasOf(updated) < replicasOf(old) {
+				return []string{"with whenScaled: Delete the claims of the pods that go are deleted; to keep them, merge whenScaled: Retain first"}
+			}
+			return nil
+		},
+	},
+}
+
+func deletesClaims(statefulSet map[string]any, when string) bool {
+	return object.Text(statefulSet, "spec", "persistentVolumeClaimRetentionPolicy", when) == "Delete" && len(object.List(statefulSet, "spec", "volumeClaimTemplates")) > 0
+}
+
+func replicasOf(workload map[string]any) int64 {
+	if replicas, isSet := object.Get(workload, "spec", "replicas").(int64); isSet {
+		return replicas
+	}
+	return 1
 }
 
 const (

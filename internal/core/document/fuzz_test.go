@@ -131,7 +131,7 @@ func FuzzMerge(f *testing.F) {
 			return
 		}
 		base, patch := asJSON(t, bases[0]), asJSON(t, patches[0])
-		merged, findings := Patch(bases[0], patches[0])
+		merged, findings := Patch(bases[0], patches[0], Keys{})
 		for _, found := range findings {
 			require.Equal(t, "patch", found.File)
 		}

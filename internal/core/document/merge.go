@@ -14,26 +14,31 @@ const ruleDelete = "project/no-match"
 // One volume may be mounted at several paths, so mountPath comes before name.
 var listKeys = []string{"mountPath", "name"}
 
+// Keys are fields that identify the items of lists, besides Kubernetes' own.
+type Keys struct {
+	// Object holds those of objects, and Embedded more for the files that their strings hold.
+	Object, Embedded []string
+}
+
 // Merge returns base with patch applied. Maps merge and null deletes a field.
 // Lists whose items all have a distinct key merge by that key, and an item with
-// "$patch: delete" removes its namesake. Anything else is replaced.
+// "$patch: delete" removes its namesake. A map merges into text that holds a map as YAML or JSON. Anything else is replaced.
 func Merge(base, patch *Node) *Node {
-	merged, _ := Patch(base, patch)
+	merged, _ := Patch(base, patch, Keys{})
 	return merged
 }
 
-// Patch is Merge for a patch that a user wrote, and reports each deletion that finds nothing.
-// Lists merge by one of mergeKeys if they can, and else by Kubernetes' keys.
-func Patch(base, patch *Node, mergeKeys ...string) (*Node, finding.List) {
-	m := merger{keys: slices.Concat(mergeKeys, listKeys)}
+// Patch is Merge for a patch that a user wrote. It reports each deletion that finds nothing, and each new item that looks like a typo.
+func Patch(base, patch *Node, keys Keys) (*Node, finding.List) {
+	m := merger{keys: slices.Concat(keys.Object, listKeys), embeddedKeys: keys.Embedded}
 	merged := m.merge(base, patch)
 	return merged, m.findings
 }
 
 type merger struct {
-	keys     []string
-	findings finding.List
-	speller  finding.Speller
+	keys, embeddedKeys []string
+	findings           finding.List
+	speller            finding.Speller
 }
 
 func (m *merger) merge(base, patch *Node) *Node {
@@ -64,7 +69,7 @@ func (m *merger) maps(base, patch *Node) *Node {
 			m.nothingToDelete(field, base, patch)
 		case exists:
 			old := merged.Fields[i]
-			field.Value = m.merge(old.Value, field.Value)
+			field.Value = m.field(old, field.Value)
 			if field.Value.Pos == old.Value.Pos {
 				field.Pos = old.Pos
 			}
@@ -76,6 +81,28 @@ func (m *merger) maps(base, patch *Node) *Node {
 	}
 	merged.Fields = slices.DeleteFunc(merged.Fields, func(f Field) bool { return f.Value == nil })
 	return merged.IndexKeys()
+}
+
+func (m *merger) field(base Field, patch *Node) *Node {
+	text := base.Value.Text()
+	if patch.Kind != Map || text == "" {
+		return m.merge(base.Value, patch)
+	}
+	documents, findings := Parse("", []byte(text))
+	if findings.HasErrors() || len(documents) != 1 || documents[0].Kind != Map {
+		if !IsDocumentName(base.Key) {
+			return m.merge(nil, patch)
+		}
+		f := finding.NewError("project/embedded-patch", patch.Locate(""), fmt.Sprintf("a map cannot be merged into %s, whose text is not one YAML or JSON map", base.Key),
+			"Correct the text, or give the whole new text as a string.")
+		f.Related = []finding.Related{{Location: base.Value.Locate(""), Note: "the text is here"}}
+		m.findings = append(m.findings, f)
+		return base.Value
+	}
+	inner := merger{keys: slices.Concat(m.embeddedKeys, m.keys)}
+	merged := inner.merge(documents[0], patch)
+	m.findings = append(m.findings, inner.findings...)
+	return &Node{Pos: patch.Pos, Scalar: Rewrite(text, documents, []*Node{merged})}
 }
 
 // nothingToDelete only warns, as the null may be meant for another of the patch's targets.
@@ -112,6 +139,7 @@ func (m *merger) lists(base, patch *Node) *Node {
 		case exists:
 			merged.Items[i] = m.merge(merged.Items[i], item)
 		case !deletes:
+			m.checkNewItem(item, key, base, patch)
 			merged.Items = append(merged.Items, m.merge(nil, item))
 		case key == "" && base != nil && len(base.Items) > 0:
 			m.findings = append(m.findings, finding.NewError(ruleDelete, item.Locate(""),
@@ -124,6 +152,23 @@ func (m *merger) lists(base, patch *Node) *Node {
 	}
 	merged.Items = slices.DeleteFunc(merged.Items, func(n *Node) bool { return n == nil })
 	return merged
+}
+
+// checkNewItem warns of an item that is added only because its key is a slip of the finger away from an existing one's.
+func (m *merger) checkNewItem(item *Node, key string, base, patch *Node) {
+	// Comparing every pair of two long lists would cost their size squared.
+	if key == "" || len(base.Items)*len(patch.Items) > 100_000 {
+		return
+	}
+	for _, existing := range base.Items {
+		meant := existing.Text(key)
+		if finding.IsSlip(item.Text(key), meant) && !slices.ContainsFunc(patch.Items, func(other *Node) bool { return other.Text(key) == meant }) {
+			m.findings = append(m.findings, finding.NewWarning("project/near-miss", item.Locate(key),
+				fmt.Sprintf("this adds the item %q to a list that has %q", item.Text(key), meant),
+				fmt.Sprintf("Did you mean %q? If both are wanted, list {%s: %s} here too.", meant, key, meant)))
+			return
+		}
+	}
 }
 
 // sharedKey returns the field by which two lists merge, or "" if the patch replaces the base.
@@ -149,4 +194,31 @@ func distinct(list *Node, key string) bool {
 		seen[item.Text(key)] = true
 	}
 	return len(seen) == len(list.Items)
+}
+
+// Overlay merges layers of values as Helm does: maps merge, and anything else, null included, replaces what was there.
+func Overlay(layers ...*Node) *Node {
+	merged := &Node{Kind: Map}
+	for _, layer := range layers {
+		if layer.IsNull() {
+			continue
+		}
+		places := make(map[string]int, len(merged.Fields))
+		for i, field := range merged.Fields {
+			places[field.Key] = i
+		}
+		merged.Pos = layer.Pos
+		for _, field := range layer.Fields {
+			i, exists := places[field.Key]
+			if !exists {
+				merged.Fields = append(merged.Fields, field)
+				continue
+			}
+			if below := merged.Fields[i].Value; below.Kind == Map && field.Value.Kind == Map {
+				field.Value = Overlay(below, field.Value)
+			}
+			merged.Fields[i] = field
+		}
+	}
+	return merged.IndexKeys()
 }

@@ -21,7 +21,7 @@ var merges = map[string][3]string{
 func TestMerge(t *testing.T) {
 	for name, c := range merges {
 		t.Run(name, func(t *testing.T) {
-			merged, _ := Patch(parseOne(t, "base", c[0]), parseOne(t, "patch", c[1]), "providerId")
+			merged, _ := Patch(parseOne(t, "base", c[0]), parseOne(t, "patch", c[1]), Keys{Object: []string{"providerId"}})
 			assert.Equal(t, parseOne(t, "want", c[2]).Value(), merged.Value())
 		})
 	}
@@ -43,7 +43,7 @@ func TestDeletionsThatFindNothing(t *testing.T) {
 		"{absent: {below: null}}":              "warning: Correct",
 		"{items: [{name: b, $patch: delete}]}": "warning: Correct",
 	} {
-		_, findings := Patch(base, parseOne(t, "patch", patch))
+		_, findings := Patch(base, parseOne(t, "patch", patch), Keys{})
 		if want == "" {
 			assert.Empty(t, findings)
 		} else if assert.Len(t, findings, 1, patch) {

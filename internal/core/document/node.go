@@ -3,8 +3,11 @@
 package document
 
 import (
+	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/precast-run/precast/internal/core/finding"
 )
@@ -161,4 +164,38 @@ func (n *Node) Without(keys ...string) *Node {
 	out := *n
 	out.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(f Field) bool { return slices.Contains(keys, f.Key) })
 	return out.IndexKeys()
+}
+
+// Walk visits the node and every node below it. Key is that of the nearest map's field.
+func (n *Node) Walk(visit func(key string, n *Node)) {
+	n.walk("", visit)
+}
+
+func (n *Node) walk(key string, visit func(string, *Node)) {
+	if n == nil {
+		return
+	}
+	visit(key, n)
+	for _, field := range n.Fields {
+		field.Value.walk(field.Key, visit)
+	}
+	for _, item := range n.Items {
+		item.walk(key, visit)
+	}
+}
+
+// AppendTo appends bytes that identify the tree's values and the files that they are in, but not their lines.
+func (n *Node) AppendTo(b []byte) []byte {
+	n.Walk(func(key string, n *Node) {
+		b = append(b, byte(n.Kind))
+		b = binary.AppendUvarint(b, uint64(len(n.Fields)+len(n.Items)))
+		for _, text := range [...]string{key, n.Pos.File, n.Unquoted, n.Text()} {
+			b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
+		}
+		if _, isText := n.Scalar.(string); !isText {
+			b = fmt.Append(b, n.Scalar, ";")
+		}
+		b = strconv.AppendBool(b, n.Block)
+	})
+	return b
 }

@@ -37,7 +37,21 @@ func Parse(file string, data []byte) ([]*Node, finding.List) {
 	if strings.EqualFold(path.Ext(file), ".json") || looksLikeJSON(text) {
 		return parseJSON(file, text)
 	}
-	return parseYAML(file, text)
+	return parseYAML(&yamlReader{file: file}, text)
+}
+
+// ParseLoosely is Parse for YAML that Helm or kustomize takes, and that its users cannot always mend: of two equal keys, the last counts.
+func ParseLoosely(file string, data []byte) ([]*Node, finding.List) {
+	text, findings := CheckText(file, data)
+	if findings.HasErrors() || looksLikeJSON(text) {
+		return Parse(file, data)
+	}
+	return parseYAML(&yamlReader{file: file, lastKeyWins: true}, text)
+}
+
+// IsOverLimit reports whether a finding of Parse is about the size of a file or of what it expands to.
+func IsOverLimit(f finding.Finding) bool {
+	return f.Rule == ruleLimit
 }
 
 // ParseEmbedded is Parse for the text of a string. Positions are on the text's own

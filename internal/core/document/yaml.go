@@ -23,6 +23,8 @@ type yamlReader struct {
 	bareTags map[Position]bool
 	aliased  int
 	stopped  bool
+	// lastKeyWins lets a map have a key twice.
+	lastKeyWins bool
 }
 
 // subtree is a node with the measures that it has once its aliases are expanded.
@@ -45,9 +47,9 @@ func asStream(text []byte) []byte {
 	return text
 }
 
-func parseYAML(file string, text []byte) ([]*Node, finding.List) {
+func parseYAML(r *yamlReader, text []byte) ([]*Node, finding.List) {
 	text = asStream(text)
-	r := &yamlReader{file: file, anchors: map[*yaml.Node]subtree{}, bareTags: bareTags(file, text)}
+	r.anchors, r.bareTags = map[*yaml.Node]subtree{}, bareTags(r.file, text)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var documents []*Node
 	for count := 1; !r.stopped; count++ {
@@ -55,7 +57,7 @@ func parseYAML(file string, text []byte) ([]*Node, finding.List) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return documents, append(r.findings, syntaxError(file, text, err))
+			return documents, append(r.findings, syntaxError(r.file, text, err))
 		}
 		if count > MaxDocuments {
 			return nil, append(r.findings, tooManyDocuments(r.position(&root)))
@@ -164,7 +166,9 @@ func (r *yamlReader) mapping(n *yaml.Node, tree *subtree, depth int) {
 		value := tree.add(r.convert(n.Content[i+1], depth+1))
 		if key.ShortTag() == "!!merge" {
 			merged = append(merged, r.mergeSources(key, value)...)
-		} else if first, duplicate := seen[key.Value]; duplicate {
+		} else if first, duplicate := seen[key.Value]; duplicate && r.lastKeyWins {
+			*node.Field(key.Value) = Field{Key: key.Value, Pos: pos, Value: value}
+		} else if duplicate {
 			r.findings = append(r.findings, duplicateKey(key.Value, pos, first))
 		} else {
 			seen[key.Value] = pos

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	templateMessage    = "this is a template action, such as Helm's, and precast does not run templates"
-	templateResolution = "Write the value itself, and vary it with an override in precast.yaml. Put it in quotes if the braces are text."
+	templateMessage    = "this is a template action, such as Helm's, and a plain input is not run as a template"
+	templateResolution = "To render a chart, name its folder in a HelmChart, and keep the folder out of the inputs. Put the value in quotes if the braces are text."
 )
 
 var (

@@ -55,6 +55,8 @@ type Finding struct {
 	// Clusters is empty when the finding does not depend on a cluster.
 	Clusters []string  `json:"clusters"`
 	Related  []Related `json:"related,omitempty"`
+	// Topic, if set, is shared by findings of which one is enough, wherever they are.
+	Topic string `json:"-"`
 }
 
 // NewError returns a finding that fails the run.
@@ -105,17 +107,25 @@ func (l List) Strict() List {
 }
 
 // Merged returns the findings in file order, with those that differ only in
-// their clusters joined into one. Neither it nor any Clusters in it is nil.
+// their clusters, or share a topic, joined into one. Neither it nor any Clusters in it is nil.
 func (l List) Merged() List {
 	type key struct {
 		Location
 		severity                  Severity
 		rule, message, resolution string
 	}
+	l = slices.Clone(l)
+	slices.SortStableFunc(l, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
+			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
 	index := map[key]int{}
 	merged := List{}
 	for _, f := range l {
 		k := key{f.Location, f.Severity, f.Rule, f.Message, f.Resolution}
+		if f.Topic != "" {
+			k = key{rule: f.Rule, message: f.Topic}
+		}
 		if i, seen := index[k]; seen {
 			merged[i].Clusters = append(merged[i].Clusters, f.Clusters...)
 			continue
@@ -128,9 +138,5 @@ func (l List) Merged() List {
 		slices.Sort(merged[i].Clusters)
 		merged[i].Clusters = slices.Compact(merged[i].Clusters)
 	}
-	slices.SortStableFunc(merged, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
-			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
-	})
 	return merged
 }

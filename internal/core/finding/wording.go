@@ -3,6 +3,7 @@ package finding
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -65,4 +66,26 @@ func (s *Speller) DidYouMean(word string, candidates func() []string) string {
 		return ""
 	}
 	return DidYouMean(word, candidates())
+}
+
+// IsSlip reports whether two names differ only in case, or by one letter that is added, changed or swapped with its neighbour.
+// Names that belong to a series, such as zone-a and zone-b or db1 and db2, do not count.
+func IsSlip(name, other string) bool {
+	if name == other || min(len(name), len(other)) < 3 {
+		return false
+	}
+	a, b := strings.ToLower(name), strings.ToLower(other)
+	start := 0
+	for start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	x, y := a[start:], b[start:]
+	for x != "" && y != "" && x[len(x)-1] == y[len(y)-1] {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	isSwap := len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	isLetter := func(text string, i int) bool { return i >= 0 && i < len(text) && unicode.IsLetter(rune(text[i])) }
+	inWord := isLetter(a, start-1) || isLetter(a, start+len(x)) || isSwap
+	isHTTPS := x+y == "s" && strings.HasSuffix(a[:start], "http")
+	return a == b || (isSwap || max(len(x), len(y)) == 1) && inWord && !isHTTPS && !strings.ContainsAny(x+y, "0123456789")
 }

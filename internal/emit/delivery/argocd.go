@@ -45,7 +45,8 @@ func applicationSet(p *project.Project) *object.Object {
 	if len(d.ArgoCD.Destinations) > 0 {
 		destination = map[string]any{"name": "{{ .values.name }}", "server": "{{ .values.server }}"}
 	}
-	return newObject(p, "argoproj.io/v1alpha1", "ApplicationSet", p.Name, map[string]any{
+	destination["namespace"] = destinationNamespace(p)
+	spec := map[string]any{
 		"goTemplate": true, "goTemplateOptions": []any{"missingkey=error"}, "generators": generators,
 		"syncPolicy": map[string]any{"preserveResourcesOnDeletion": !d.Prune},
 		"template": map[string]any{
@@ -59,7 +60,32 @@ func applicationSet(p *project.Project) *object.Object {
 				"source": map[string]any{"repoURL": d.RepoURL, "targetRevision": "{{ .values.revision }}", "path": "{{ .path.path }}"},
 			},
 		},
-	})
+	}
+	if later := waves(p); later != nil {
+		step := func(operator string, apps []any) any {
+			return map[string]any{"matchExpressions": []any{map[string]any{"key": "precast.run/app", "operator": operator, "values": apps}}}
+		}
+		steps := []any{step("NotIn", slices.Concat(later...))}
+		for _, apps := range later {
+			steps = append(steps, step("In", apps))
+		}
+		spec["strategy"] = map[string]any{"type": "RollingSync", "rollingSync": map[string]any{"steps": steps}}
+	}
+	return newObject(p, "argoproj.io/v1alpha1", "ApplicationSet", p.Name, spec)
+}
+
+// destinationNamespace is needed by an AppProject that is limited to namespaces. Every object names its own.
+func destinationNamespace(p *project.Project) string {
+	var own string
+	for _, app := range p.Apps {
+		if app.Namespace != p.Namespace {
+			own += fmt.Sprintf(" %q %q", app.Name, app.Namespace)
+		}
+	}
+	if own == "" {
+		return p.Namespace
+	}
+	return fmt.Sprintf("{{ get (dict%s) .path.basename | default %q }}", own, p.Namespace)
 }
 
 func compareRoutes(a, b route) int {
@@ -91,8 +117,15 @@ func syncPolicy(d *project.Delivery) map[string]any {
 	policy := map[string]any{"retry": map[string]any{
 		"limit": int64(10), "backoff": map[string]any{"duration": "10s", "factor": int64(2), "maxDuration": "3m"},
 	}}
+	if d.ArgoCD.RefreshOnRetry {
+		policy = object.Set(policy, true, "retry", "refresh")
+	}
 	if d.ArgoCD.AutoSync {
 		policy["automated"] = map[string]any{"prune": d.Prune, "selfHeal": true}
+	}
+	// Otherwise Argo CD refuses to prune an app's last object.
+	if d.ArgoCD.AutoSync && d.Prune {
+		policy = object.Set(policy, true, "automated", "allowEmpty")
 	}
 	return policy
 }

@@ -13,34 +13,24 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/emit/overlay"
 	"github.com/precast-run/precast/internal/load/project"
 )
 
 // fluxObjects returns a Kustomization for each of a cluster's folders, after the sources that they read.
 func fluxObjects(p *project.Project, cluster string, apps []string, objects []*object.Object) []*object.Object {
-	needs := dependencies(apps, objects)
-	if len(needs) == 0 {
-		return nil
-	}
+	needs := dependencies(p, apps, objects)
+	var sources, kustomizations []*object.Object
 	revision, byApp := p.Delivery.RevisionsOn(cluster)
-	sources := []*object.Object{gitRepository(p, p.Name, revision)}
-	var kustomizations []*object.Object
+	if len(needs) > 0 {
+		sources = append(sources, gitRepository(p, p.Name, revision))
+	}
 	for _, app := range slices.Sorted(maps.Keys(needs)) {
-		name, source := fluxName(p, app), p.Name
-		if own, isPinned := byApp[app]; isPinned {
-			source = name
-			sources = append(sources, gitRepository(p, name, own))
+		owner, source := OwnerOf(p, cluster, app), p.Name
+		if _, isPinned := byApp[app]; isPinned {
+			source = owner.Name
+			sources = append(sources, gitRepository(p, source, owner.Revision))
 		}
-		spec := map[string]any{
-			"interval": "10m", "retryInterval": "1m", "prune": p.Delivery.Prune,
-			"path":      "./" + path.Join(clustersPath(p), cluster, cmp.Or(app, overlay.SharedDir)),
-			"sourceRef": map[string]any{"kind": "GitRepository", "name": source},
-		}
-		// Flux always waits for CRDs and Namespaces. Waiting for pods too would let one app's outage hold up those that need it.
-		if !needs.isNeeded(app) {
-			spec["wait"], spec["timeout"] = true, "5m"
-		}
+		spec := kustomizationSpec(p, owner.Path, source, owner.Prunes)
 		var dependsOn []any
 		for _, needed := range needs[app] {
 			dependsOn = append(dependsOn, map[string]any{"name": fluxName(p, needed)})
@@ -48,12 +38,39 @@ func fluxObjects(p *project.Project, cluster string, apps []string, objects []*o
 		if dependsOn != nil {
 			spec["dependsOn"] = dependsOn
 		}
-		if account := p.Delivery.Flux.ServiceAccountName; account != "" {
-			spec["serviceAccountName"] = account
+		if decryption := p.Delivery.Flux.Decryption; decryption != nil {
+			spec["decryption"] = map[string]any{"provider": decryption.Provider}
+			if decryption.SecretName != "" {
+				spec = object.Set(spec, decryption.SecretName, "decryption", "secretRef", "name")
+			}
 		}
-		kustomizations = append(kustomizations, newObject(p, "kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, spec))
+		kustomizations = append(kustomizations, newObject(p, "kustomize.toolkit.fluxcd.io/v1", "Kustomization", owner.Name, spec))
 	}
-	return append(sources, kustomizations...)
+	return slices.Concat(sources, kustomizations, parent(p, cluster))
+}
+
+// kustomizationSpec waits for no pod: Flux would not apply a revert until the wait for the bad commit had timed out.
+func kustomizationSpec(p *project.Project, folder, source string, prune bool) map[string]any {
+	spec := map[string]any{
+		"interval": "10m", "retryInterval": "1m", "prune": prune, "path": "./" + folder,
+		"sourceRef": map[string]any{"kind": "GitRepository", "name": source},
+	}
+	if account := p.Delivery.Flux.ServiceAccountName; account != "" {
+		spec["serviceAccountName"] = account
+	}
+	return spec
+}
+
+// parent syncs the cluster's own delivery folder, so that an app's Kustomization goes when the app does. It never prunes itself.
+func parent(p *project.Project, cluster string) []*object.Object {
+	if !p.Delivery.Flux.Parent {
+		return nil
+	}
+	name, folder := fluxName(p, project.ParentName), path.Join(p.Delivery.Path, p.Output.Overlays, Dir, cluster)
+	return []*object.Object{
+		withDefault(gitRepository(p, name, p.Delivery.Revision), fluxPrune, "disabled"),
+		withDefault(newObject(p, "kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, kustomizationSpec(p, folder, name, true)), fluxPrune, "disabled"),
+	}
 }
 
 // fluxName must never change, as Flux prunes what a renamed Kustomization had

@@ -4,49 +4,47 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // graph holds, for each app of a cluster, the apps that must be applied before
 // it. The empty name stands for the shared objects.
 type graph map[string][]string
 
-// dependencies makes an app wait for those that hold its Namespaces and CRDs.
-// It leaves out what would close a cycle: Flux applies those two kinds before it
-// tries the rest, so apps that need each other settle on a retry.
-func dependencies(apps []string, objects []*object.Object) graph {
-	wanted := map[string]map[string]bool{}
-	for _, app := range apps {
-		wanted[app] = map[string]bool{}
+// dependencies makes an app wait for those that it names, and for those that hold its CRDs. Of the latter it leaves out what would
+// close a cycle, which settles on a retry. So does a missing Namespace, whose app's failure must not hold up all the others in it.
+func dependencies(p *project.Project, apps []string, objects []*object.Object) graph {
+	g, wanted := graph{}, map[string]map[string]bool{}
+	for _, app := range p.Apps {
+		if slices.Contains(apps, app.Name) {
+			g[app.Name] = slices.Clone(app.DependsOn)
+		}
 	}
-	// Keys have only a Namespace, or only a Group and a Kind.
 	holders := map[object.ID]string{}
 	for _, o := range objects {
 		if wanted[o.App] == nil {
-			wanted[o.App] = map[string]bool{}
+			g[o.App], wanted[o.App] = slices.Clip(g[o.App]), map[string]bool{}
 		}
-		switch {
-		case o.Group == "" && o.Kind == "Namespace":
-			holders[object.ID{Namespace: o.Name}] = o.App
-		case isCRD(o.ID):
-			holders[object.ID{Group: object.Text(o.Content, "spec", "group"), Kind: object.Text(o.Content, "spec", "names", "kind")}] = o.App
+		if kind, defines := catalog.FromCRD(o.Content); defines {
+			holders[object.ID{Group: kind.Group, Kind: kind.Kind}] = o.App
 		}
 	}
 	for _, o := range objects {
-		for _, need := range [...]object.ID{{Namespace: o.Namespace}, {Group: o.Group, Kind: o.Kind}} {
-			if holder, found := holders[need]; found && holder != o.App {
-				wanted[o.App][holder] = true
-			}
+		if holder, found := holders[object.ID{Group: o.Group, Kind: o.Kind}]; found {
+			wanted[o.App][holder] = true
 		}
 	}
-	g := graph{}
 	for _, app := range slices.Sorted(maps.Keys(wanted)) {
-		g[app] = nil
 		for _, holder := range slices.Sorted(maps.Keys(wanted[app])) {
 			if !g.reaches(holder, app, map[string]bool{}) {
 				g[app] = append(g[app], holder)
 			}
 		}
+	}
+	for app, needs := range g {
+		g[app] = slices.Compact(slices.Sorted(slices.Values(needs)))
 	}
 	return g
 }
@@ -59,11 +57,31 @@ func (g graph) reaches(from, to string, seen map[string]bool) bool {
 	return from == to || slices.ContainsFunc(g[from], func(next string) bool { return g.reaches(next, to, seen) })
 }
 
-func (g graph) isNeeded(app string) bool {
-	for _, needs := range g {
-		if slices.Contains(needs, app) {
-			return true
+// waves groups the apps that depend on others by the length of their longest chain of dependencies, from 1.
+func waves(p *project.Project) [][]any {
+	g, depths := graph{}, map[string]int{}
+	for _, app := range p.Apps {
+		g[app.Name] = app.DependsOn
+	}
+	var depthOf func(app string) int
+	depthOf = func(app string) int {
+		if _, known := depths[app]; !known {
+			// This also ends a cycle, which has been reported.
+			depths[app] = 0
+			for _, needed := range g[app] {
+				depths[app] = max(depths[app], depthOf(needed)+1)
+			}
+		}
+		return depths[app]
+	}
+	var grouped [][]any
+	for _, app := range slices.Sorted(maps.Keys(g)) {
+		for len(grouped) < depthOf(app) {
+			grouped = append(grouped, nil)
+		}
+		if depth := depthOf(app); depth > 0 {
+			grouped[depth-1] = append(grouped[depth-1], app)
 		}
 	}
-	return false
+	return grouped
 }

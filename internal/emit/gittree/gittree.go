@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,26 +74,44 @@ func (c *Commit) git(ctx context.Context, args ...string) ([]byte, error) {
 	return out, err
 }
 
-// Read returns the regular files at or below a path that keep accepts. Paths
-// are slash-separated and relative to the commit's folder.
-func (c *Commit) Read(ctx context.Context, path string, keep func(name string) bool) (map[string][]byte, error) {
+// File is a regular file of a commit. Its name is slash-separated and relative to the commit's folder.
+type File struct {
+	Name, Blob string
+}
+
+// List returns the regular files at or below a path.
+func (c *Commit) List(ctx context.Context, path string) ([]File, error) {
 	if c.hash == "" {
 		return nil, nil
 	}
 	listing, err := c.git(ctx, "ls-tree", "-r", "-z", c.hash, "--", path)
+	var files []File
+	for entry := range strings.SplitSeq(string(listing), "\x00") {
+		info, name, _ := strings.Cut(entry, "\t")
+		if strings.HasPrefix(info, "100") {
+			files = append(files, File{Name: name, Blob: info[strings.LastIndexByte(info, ' ')+1:]})
+		}
+	}
+	return files, err
+}
+
+// Read returns the content of the files at or below a path that keep accepts.
+func (c *Commit) Read(ctx context.Context, path string, keep func(name string) bool) (map[string][]byte, error) {
+	files, err := c.List(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	var names, blobs []string
-	for entry := range strings.SplitSeq(string(listing), "\x00") {
-		info, name, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(info); len(fields) == 3 && strings.HasPrefix(fields[0], "100") && keep(name) {
-			names = append(names, name)
-			blobs = append(blobs, fields[2])
-		}
-	}
-	if len(names) == 0 {
+	return c.Contents(ctx, slices.DeleteFunc(files, func(f File) bool { return !keep(f.Name) }))
+}
+
+// Contents returns the content of some files, by name.
+func (c *Commit) Contents(ctx context.Context, wanted []File) (map[string][]byte, error) {
+	if len(wanted) == 0 {
 		return nil, nil
+	}
+	var names, blobs []string
+	for _, f := range wanted {
+		names, blobs = append(names, f.Name), append(blobs, f.Blob)
 	}
 	cmd := c.command(ctx, "cat-file", "--batch", "--buffer")
 	cmd.Stdin = strings.NewReader(strings.Join(blobs, "\n") + "\n")
@@ -129,4 +148,27 @@ func readBatch(r *bufio.Reader, names []string) (map[string][]byte, error) {
 		files[name] = content[:size]
 	}
 	return files, nil
+}
+
+// Root returns the top folder of the repository that a folder is in, or "".
+func Root(ctx context.Context, dir string) string {
+	top, _ := (&Commit{dir: dir}).git(ctx, "rev-parse", "--show-toplevel")
+	return strings.TrimSuffix(string(top), "\n")
+}
+
+// Extract writes the commit's files into a new folder below scratch, and returns that. It leaves the repository as it is.
+func (c *Commit) Extract(ctx context.Context, scratch string) (string, error) {
+	tree := filepath.Join(scratch, "tree")
+	if err := os.Mkdir(tree, 0o700); err != nil || c.hash == "" {
+		return tree, err
+	}
+	top := &Commit{dir: Root(ctx, c.dir)}
+	for _, args := range [][]string{{"read-tree", c.hash}, {"checkout-index", "--all", "--prefix=" + tree + "/"}} {
+		cmd := top.command(ctx, append([]string{"-c", "core.sparseCheckout=false"}, args...)...)
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LFS_SKIP_SMUDGE=1")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(out))
+		}
+	}
+	return tree, nil
 }

@@ -3,27 +3,35 @@
 package golden
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/emit/overlay"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // predictedDir holds, beside the golden files, the objects that each cluster's own controllers will create.
 const predictedDir = "predicted/"
 
-// Names returns the paths, in the golden folder, of a cluster's deployed and predicted objects.
-func Names(cluster string) [2]string {
-	return [2]string{cluster + ".yaml", predictedDir + cluster + ".yaml"}
+// ClusterOf returns the cluster that a path in the golden folder would belong to in either layout, or "".
+func ClusterOf(name string) string {
+	cluster, _ := placeOf(name)
+	return cluster
 }
 
-// ClusterOf returns the cluster that a path in the golden folder would belong to, or "".
-func ClusterOf(name string) string {
-	cluster, isYAML := strings.CutSuffix(strings.TrimPrefix(name, predictedDir), ".yaml")
-	if !isYAML || strings.Contains(cluster, "/") {
-		return ""
+// placeOf also returns the folder of the app, in the layout that has a file for each.
+func placeOf(name string) (cluster, folder string) {
+	rest, isYAML := strings.CutSuffix(name, ".yaml")
+	cluster, folder, _ = strings.Cut(rest, "/")
+	switch {
+	case !isYAML || strings.Contains(folder, "/"):
+		return "", ""
+	case strings.HasPrefix(name, predictedDir):
+		return folder, ""
 	}
-	return cluster
+	return cluster, folder
 }
 
 // Deployed returns the objects that are not predicted.
@@ -32,11 +40,23 @@ func Deployed(objects []*object.Object) []*object.Object {
 }
 
 // Files returns a cluster's files, by their path in the golden folder.
-func Files(cluster string, objects []*object.Object) map[string][]byte {
-	names := Names(cluster)
-	files := map[string][]byte{names[0]: object.Stream(Deployed(objects))}
-	if predicted := slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return !o.Predicted }); len(predicted) > 0 {
-		files[names[1]] = object.Stream(predicted)
+func Files(layout, cluster string, objects []*object.Object) map[string][]byte {
+	byFile := map[string][]*object.Object{}
+	if layout != project.LayoutApps || len(objects) == 0 {
+		byFile[cluster+".yaml"] = nil
+	}
+	for _, o := range objects {
+		name := cluster + ".yaml"
+		if o.Predicted {
+			name = predictedDir + name
+		} else if layout == project.LayoutApps {
+			name = cluster + "/" + cmp.Or(o.App, overlay.SharedDir) + ".yaml"
+		}
+		byFile[name] = append(byFile[name], o)
+	}
+	files := make(map[string][]byte, len(byFile))
+	for name, held := range byFile {
+		files[name] = object.Stream(held)
 	}
 	return files
 }

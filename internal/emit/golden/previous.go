@@ -24,29 +24,39 @@ import (
 	"github.com/precast-run/precast/internal/load/project"
 )
 
-// Previous is the golden files that a render is compared with. It is safe for concurrent use.
+// Previous is the golden files that a render is compared with. Once they are loaded, it is safe for concurrent use.
 type Previous struct {
 	// folder is the golden folder's path in the project.
 	folder string
-	// committed holds the files of a commit by their path in the folder, and is nil for those on disk.
-	committed map[string][]byte
-	onDisk    func(name string) ([]byte, error)
+	// One of commit and disk is set.
+	commit *gittree.Commit
+	disk   *output.Tree
+	// files holds each cluster's files, by their path in the folder.
+	files  map[string][]gittree.File
+	loaded map[string][]byte
 	// parsed holds objects by the digest of their text, as most are alike across a fleet. It is
 	// small because each is large, and what clusters share is used often enough to stay.
 	parsed memo.Pairs[object.Digest, []*object.Object, bool]
 }
 
 // OpenPrevious finds the golden files at a Git ref or, if ref is empty, at HEAD.
-// With no ref and no repository it turns to onDisk, which returns a file of the
-// golden folder or nil; a nil onDisk makes that an error.
-func OpenPrevious(ctx context.Context, p *project.Project, ref string, onDisk func(name string) ([]byte, error)) (*Previous, error) {
-	previous := &Previous{folder: p.Output.Golden, onDisk: onDisk, parsed: memo.NewPairs[object.Digest, []*object.Object, bool](512)}
-	commit, err := gittree.Resolve(ctx, p.Root, cmp.Or(ref, "HEAD"))
-	if ref == "" && onDisk != nil && errors.Is(err, gittree.ErrNoRepository) {
+// With no ref and no repository it turns to the disk; a nil disk makes that an error.
+func OpenPrevious(ctx context.Context, p *project.Project, ref string, disk *output.Tree) (*Previous, error) {
+	previous := &Previous{
+		folder: p.Output.Golden, files: map[string][]gittree.File{}, loaded: map[string][]byte{},
+		parsed: memo.NewPairs[object.Digest, []*object.Object, bool](512),
+	}
+	var err error
+	previous.commit, err = gittree.Resolve(ctx, p.Root, cmp.Or(ref, "HEAD"))
+	if ref == "" && disk != nil && errors.Is(err, gittree.ErrNoRepository) {
+		previous.disk = disk
+		for _, name := range disk.Files(output.Golden) {
+			previous.add(gittree.File{Name: name})
+		}
 		return previous, nil
 	}
 	if err == nil {
-		err = previous.readCommit(ctx, p, commit)
+		err = previous.listCommit(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the golden files at %s: %w", cmp.Or(ref, "HEAD"), err)
@@ -54,23 +64,54 @@ func OpenPrevious(ctx context.Context, p *project.Project, ref string, onDisk fu
 	return previous, nil
 }
 
-func (p *Previous) readCommit(ctx context.Context, current *project.Project, commit *gittree.Commit) error {
-	read := func() (map[string][]byte, error) {
-		return commit.Read(ctx, p.folder, func(name string) bool { return ClusterOf(strings.TrimPrefix(name, p.folder+"/")) != "" })
+func (p *Previous) add(file gittree.File) {
+	if cluster := ClusterOf(file.Name); cluster != "" {
+		p.files[cluster] = append(p.files[cluster], file)
 	}
-	files, err := read()
-	// Moving the output must not wipe the slate, so ask the commit's own project file where it was.
-	if err == nil && len(files) == 0 {
-		if earlier := goldenFolder(ctx, commit); earlier != "" && earlier != current.Output.Golden {
-			p.folder = earlier
-			files, err = read()
+}
+
+func (p *Previous) listCommit(ctx context.Context) error {
+	list := func() error {
+		files, err := p.commit.List(ctx, p.folder)
+		for _, file := range files {
+			p.add(gittree.File{Name: strings.TrimPrefix(file.Name, p.folder+"/"), Blob: file.Blob})
 		}
+		return err
 	}
-	p.committed = make(map[string][]byte, len(files))
-	for name, content := range files {
-		p.committed[strings.TrimPrefix(name, p.folder+"/")] = document.Decode(content)
+	if err := list(); err != nil || len(p.files) > 0 {
+		return err
+	}
+	// Moving the output must not wipe the slate, so ask the commit's own project file where it was.
+	p.folder = cmp.Or(goldenFolder(ctx, p.commit), p.folder)
+	return list()
+}
+
+// Load reads the files of some clusters, which Objects needs.
+func (p *Previous) Load(ctx context.Context, clusters []string) error {
+	if p.commit == nil {
+		return nil
+	}
+	var wanted []gittree.File
+	for _, cluster := range clusters {
+		wanted = append(wanted, p.files[cluster]...)
+	}
+	contents, err := p.commit.Contents(ctx, wanted)
+	for name, content := range contents {
+		p.loaded[name] = document.Decode(content)
 	}
 	return err
+}
+
+// AppendTo appends bytes that identify a cluster's files, which in a commit it need not read.
+func (p *Previous) AppendTo(b []byte, cluster string) []byte {
+	for _, file := range p.files[cluster] {
+		b = append(append(append(b, p.folder...), file.Name...), file.Blob...)
+		if p.disk != nil {
+			digest := p.disk.Digest(output.Golden + file.Name)
+			b = append(b, digest[:]...)
+		}
+	}
+	return b
 }
 
 func goldenFolder(ctx context.Context, commit *gittree.Commit) string {
@@ -87,18 +128,24 @@ func goldenFolder(ctx context.Context, commit *gittree.Commit) string {
 
 // IsEmpty reports whether the commit has no golden files.
 func (p *Previous) IsEmpty() bool {
-	return len(p.committed) == 0
+	return len(p.files) == 0
 }
 
-// Clusters names, in order, the clusters that have a generated golden file in the commit.
-func (p *Previous) Clusters() []string {
-	clusters := map[string]bool{}
-	for name, content := range p.committed {
-		if bytes.Contains(content, output.Header(output.Golden+name)) {
-			clusters[ClusterOf(name)] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(clusters))
+// Has reports whether a cluster has golden files.
+func (p *Previous) Has(cluster string) bool {
+	return len(p.files[cluster]) > 0
+}
+
+// Removed loads and names, in order, the clusters that have generated golden files and are not in the project.
+func (p *Previous) Removed(ctx context.Context, current *project.Project) ([]string, error) {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(p.files)), func(name string) bool { return current.ClusterNamed(name) != nil })
+	err := p.Load(ctx, others)
+	return slices.DeleteFunc(others, func(cluster string) bool {
+		return !slices.ContainsFunc(p.files[cluster], func(file gittree.File) bool {
+			content, _ := p.read(file.Name)
+			return bytes.Contains(content, output.Header(output.Golden+file.Name))
+		})
+	}), err
 }
 
 // Objects returns what a cluster had, predicted objects included. An object
@@ -113,10 +160,16 @@ func (p *Previous) Objects(cluster string, current []*object.Object) ([]*object.
 		}
 		return byDigest
 	})
-	for i, name := range Names(cluster) {
+	for _, file := range p.files[cluster] {
+		name := file.Name
 		content, err := p.read(name)
 		if err != nil {
 			return nil, nil, err
+		}
+		// A folder of the user's own may have a cluster's name.
+		_, folder := placeOf(name)
+		if folder != "" && !bytes.Contains(content, output.Header(output.Golden+name)) {
+			continue
 		}
 		for _, part := range split(path.Join(p.folder, name), oneSide(content)) {
 			// Most objects are as and where they were, and need no hash to tell.
@@ -130,7 +183,7 @@ func (p *Previous) Objects(cluster string, current []*object.Object) ([]*object.
 					"Render again and commit the result, or pass --base with a commit whose golden files are whole."))
 			}
 			for _, o := range found {
-				objects = append(objects, &object.Object{ID: o.ID, Body: o.Body, Origin: part, Predicted: i == 1})
+				objects = append(objects, &object.Object{ID: o.ID, Body: o.Body, Origin: part, App: appIn(folder), Predicted: strings.HasPrefix(name, predictedDir)})
 			}
 		}
 	}
@@ -138,10 +191,10 @@ func (p *Previous) Objects(cluster string, current []*object.Object) ([]*object.
 }
 
 func (p *Previous) read(name string) ([]byte, error) {
-	if p.committed != nil {
-		return p.committed[name], nil
+	if p.disk != nil {
+		return p.disk.Read(output.Golden + name)
 	}
-	return p.onDisk(name)
+	return p.loaded[name], nil
 }
 
 func (p *Previous) decode(part *chunk, unchanged map[object.Digest]*object.Object) ([]*object.Object, bool) {

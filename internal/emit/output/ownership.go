@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,9 +51,13 @@ func parseRecord(content []byte) (map[string]bool, error) {
 	return names, nil
 }
 
-func formatRecord(names map[string]bool) []byte {
-	out := fmt.Appendf(nil, "%s%d\n", versionPrefix, recordVersion)
+// formatRecord can put an empty line between folders, so that Git merges two apps' new files with no conflict.
+func formatRecord(names map[string]bool, spaced bool) []byte {
+	out, folder := fmt.Appendf(nil, "%s%d\n", versionPrefix, recordVersion), ""
 	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if spaced && path.Dir(name) != folder {
+			out, folder = append(out, '\n'), path.Dir(name)
+		}
 		out = append(append(out, name...), '\n')
 	}
 	return out

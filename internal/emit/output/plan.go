@@ -13,6 +13,8 @@ import (
 
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/parallel"
+	"github.com/precast-run/precast/internal/emit/overlay"
+	"github.com/precast-run/precast/internal/load/project"
 )
 
 // Status says how a file on disk differs from the render.
@@ -43,13 +45,13 @@ type Plan struct {
 	tree *Tree
 	// litter holds the temporary files of a run that was killed.
 	litter []string
-	// vacated holds the recorded files that such a run has removed, perhaps without their folders.
+	// vacated holds a name in each folder that such a run may have left empty.
 	vacated []string
 }
 
-// Compare plans for the disk to hold files, which have no header yet. Of the
-// generated files that are not among them, those in scope are stale and the others stay.
-func (t *Tree) Compare(ctx context.Context, files map[string][]byte, inScope func(name string) bool) (*Plan, finding.List, error) {
+// Compare plans for the disk to hold files, which have no header yet, and to keep those that are
+// known to be right. Of the other generated files, those in scope are stale and the others stay.
+func (t *Tree) Compare(ctx context.Context, files map[string][]byte, right []string, inScope func(name string) bool) (*Plan, finding.List, error) {
 	content, err := t.Read(RecordName)
 	if err != nil {
 		return nil, nil, err
@@ -58,11 +60,20 @@ func (t *Tree) Compare(ctx context.Context, files map[string][]byte, inScope fun
 	if err != nil {
 		return nil, finding.List{finding.NewError("output/record", finding.StartOf(t.Path(RecordName)), err.Error(), "Use a newer precast.")}, nil
 	}
-	c := &comparison{Plan: &Plan{tree: t}, files: files, recorded: recorded}
+	c := &comparison{Plan: &Plan{tree: t, Unchanged: len(right)}, files: files, recorded: recorded}
 	names := slices.Collect(maps.Keys(files))
 	record := make(map[string]bool, len(files))
 	for name := range files {
 		record[name] = true
+	}
+	for _, name := range right {
+		record[name] = true
+	}
+	rendered := maps.Clone(record)
+	for _, folder := range t.empty {
+		if name := folder + overlay.Kustomization; t.isFilledByRenders(folder) && (inScope(name) || strings.HasPrefix(folder, Golden)) {
+			c.vacated = append(c.vacated, name)
+		}
 	}
 	for name := range recorded {
 		if !inScope(name) {
@@ -72,8 +83,8 @@ func (t *Tree) Compare(ctx context.Context, files map[string][]byte, inScope fun
 		}
 	}
 	for name, mode := range t.entries {
-		switch _, wanted := files[name]; {
-		case wanted || !mode.IsRegular():
+		switch {
+		case rendered[name] || !mode.IsRegular():
 		case strings.HasPrefix(path.Base(name), tempPrefix):
 			c.litter = append(c.litter, name)
 		case inScope(name) && strings.HasSuffix(name, ".yaml"):
@@ -81,11 +92,18 @@ func (t *Tree) Compare(ctx context.Context, files map[string][]byte, inScope fun
 		}
 	}
 	c.files = maps.Clone(files)
-	c.files[RecordName], recorded[RecordName] = formatRecord(record), true
+	c.files[RecordName], recorded[RecordName] = formatRecord(record, t.project.Output.Layout == project.LayoutApps), true
 	slices.Sort(names)
 	// The record is written last, when what it says is true.
 	findings, err := c.run(ctx, append(names, RecordName))
 	return c.Plan, findings, err
+}
+
+// isFilledByRenders is true of the folders that a killed run may have made, and that are never the user's own.
+func (t *Tree) isFilledByRenders(folder string) bool {
+	sections := []string{Overlays + overlay.BaseDir, Overlays + overlay.ClustersDir, Overlays + "delivery", Golden + "predicted"}
+	return slices.ContainsFunc(sections, func(section string) bool { return strings.HasPrefix(folder, section+"/") }) ||
+		folder != Golden && strings.HasPrefix(folder, Golden) && t.project.Output.Layout == project.LayoutApps
 }
 
 type comparison struct {

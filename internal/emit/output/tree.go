@@ -8,6 +8,7 @@ package output
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/parallel"
 	"github.com/precast-run/precast/internal/load/project"
 )
@@ -34,6 +36,8 @@ type Tree struct {
 	release func()
 	// entries holds the type of everything in the folders, by name. Links are not followed.
 	entries map[string]fs.FileMode
+	// empty holds the folders that have nothing in them, each with a slash at its end.
+	empty []string
 }
 
 // Open waits for other runs in the project to finish, and lists its output folders.
@@ -66,6 +70,9 @@ func (t *Tree) list(ctx context.Context, folders ...string) error {
 	})
 	var below []string
 	for i, listing := range listings {
+		if len(listing) == 0 {
+			t.empty = append(t.empty, folders[i])
+		}
 		for _, entry := range listing {
 			name := folders[i] + entry.Name()
 			if t.entries[name] = entry.Type(); entry.IsDir() && entry.Name() != ".git" {
@@ -111,23 +118,54 @@ func (t *Tree) Read(name string) ([]byte, error) {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// holdsExactly reports whether a file is its header and body, byte for byte.
-// Nearly every file is, so this makes no garbage; Read decides about the others.
-func (t *Tree) holdsExactly(name string, body []byte) bool {
-	if !t.Has(name) {
-		return false
+// withBytes passes a regular file's bytes to use, if it can read them. Most files are read only to be compared, so this makes no garbage.
+func (t *Tree) withBytes(name string, use func([]byte)) {
+	if mode, exists := t.entries[name]; !exists || !mode.IsRegular() {
+		return
 	}
 	file, err := os.Open(t.abs(name))
 	if err != nil {
-		return false
+		return
 	}
 	defer func() { _ = file.Close() }()
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()
-	_, err = buffer.ReadFrom(file)
-	found, hasHeader := bytes.CutPrefix(buffer.Bytes(), Header(name))
-	return err == nil && hasHeader && bytes.Equal(found, body)
+	if _, err := buffer.ReadFrom(file); err == nil {
+		use(buffer.Bytes())
+	}
+}
+
+// holdsExactly reports whether a file is its header and body, byte for byte. Read decides about the others.
+func (t *Tree) holdsExactly(name string, body []byte) (holds bool) {
+	t.withBytes(name, func(content []byte) {
+		found, hasHeader := bytes.CutPrefix(content, Header(name))
+		holds = hasHeader && bytes.Equal(found, body)
+	})
+	return holds
+}
+
+// Digest returns a hash of a file, which is zero if the file cannot be read. For a generated file it is that of the body.
+func (t *Tree) Digest(name string) (digest object.Digest) {
+	t.withBytes(name, func(content []byte) {
+		body, hasHeader := bytes.CutPrefix(content, Header(name))
+		if digest = sha256.Sum256(body); !hasHeader {
+			digest = sha256.Sum256(digest[:])
+		}
+	})
+	return digest
+}
+
+// Files returns the paths of the regular files below a folder, in order.
+func (t *Tree) Files(folder string) []string {
+	var files []string
+	for name, mode := range t.entries {
+		if rest, isBelow := strings.CutPrefix(name, folder); isBelow && mode.IsRegular() {
+			files = append(files, rest)
+		}
+	}
+	slices.Sort(files)
+	return files
 }
 
 // Folders returns the base names of the folders directly inside one, in order.

@@ -22,17 +22,29 @@ const stallTimeout = time.Minute
 
 var errNoManifest = errors.New("the answer is not an image's manifest")
 
-func (f *Finder) pull(ctx context.Context, reference string) (*Image, error) {
-	var options []name.Option
+func (f *Finder) parse(reference string) (name.Reference, error) {
 	if f.PlainHTTP {
-		options = append(options, name.Insecure)
+		return name.ParseReference(reference, name.Insecure)
 	}
-	parsed, err := name.ParseReference(reference, options...)
+	return name.ParseReference(reference)
+}
+
+func newTransport() http.RoundTripper {
+	return patient{watchdog{remote.DefaultTransport, stallTimeout}}
+}
+
+func remoteOptions(ctx context.Context) []remote.Option {
+	return []remote.Option{
+		remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(newTransport()), remote.WithUserAgent("precast"),
+	}
+}
+
+func (f *Finder) pull(ctx context.Context, reference string) (*Image, error) {
+	parsed, err := f.parse(reference)
 	if err != nil {
 		return nil, err
 	}
-	found, err := remote.Get(parsed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
-		remote.WithTransport(watchdog{remote.DefaultTransport, stallTimeout}), remote.WithUserAgent("precast"))
+	found, err := remote.Get(parsed, remoteOptions(ctx)...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +76,35 @@ func Advise(err error) (resolution string, environmental bool) {
 		return "Ask for a platform that the image has, or build it for this one.", false
 	}
 	return "Check that the image is whole, and build or push it again.", false
+}
+
+// patient waits as long as a registry that limits its rate asks, if that is not too long.
+type patient struct {
+	next http.RoundTripper
+}
+
+func (p patient) RoundTrip(request *http.Request) (*http.Response, error) {
+	const longestWait, mostTries = 2 * time.Minute, 4
+	for try := 1; ; try++ {
+		response, err := p.next.RoundTrip(request)
+		if err != nil || response.StatusCode != http.StatusTooManyRequests || request.Body != nil || try == mostTries {
+			return response, err
+		}
+		after := response.Header.Get("Retry-After")
+		wait, err := time.ParseDuration(after + "s")
+		if date, notDate := http.ParseTime(after); notDate == nil {
+			wait, err = time.Until(date), nil
+		}
+		if isAsked := err == nil; !isAsked || wait > longestWait {
+			return response, nil
+		}
+		_ = response.Body.Close()
+		select {
+		case <-time.After(wait):
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		}
+	}
 }
 
 // watchdog ends a request on which nothing arrives for too long.

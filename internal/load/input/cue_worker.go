@@ -2,7 +2,6 @@ package input
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
@@ -14,7 +13,7 @@ type cueAnswer struct {
 	Findings finding.List
 }
 
-var cueJob = worker.Job[[]File, cueAnswer]{Name: "cue", Run: func(files []File) cueAnswer {
+var cueJob = worker.Job[[]File, cueAnswer]{Name: "cue", Limits: worker.Usual, Run: func(files []File) cueAnswer {
 	value, findings := evaluateCUE(files)
 	return cueAnswer{Value: value, Findings: findings}
 }}
@@ -32,25 +31,13 @@ func (r *Reader) evaluate(files []File) (*document.Node, finding.List) {
 	switch {
 	case errors.Is(err, worker.ErrLimit):
 		return nil, finding.List{finding.NewError(ruleLimit, at,
-			fmt.Sprintf("the CUE did not evaluate within %v and %d MiB", worker.MaxTime, worker.MaxMemory>>20),
+			"the CUE did not evaluate within "+cueJob.Limits.String(),
 			"Look for a comprehension, range or repetition that grows without bound, or split the package.")}
 	case err != nil:
 		return nil, finding.List{finding.NewError(ruleCUE, at, "cannot start the process that evaluates CUE: "+err.Error(),
 			"Run precast where it may start a copy of itself, or export the CUE to YAML first.")}
 	}
-	indexKeys(answer.Value)
+	// A tree loses its indexes on its way from the worker.
+	answer.Value.Walk(func(_ string, n *document.Node) { n.IndexKeys() })
 	return answer.Value, answer.Findings
-}
-
-// indexKeys restores what a tree loses on its way from the worker.
-func indexKeys(n *document.Node) {
-	if n == nil {
-		return
-	}
-	for _, field := range n.IndexKeys().Fields {
-		indexKeys(field.Value)
-	}
-	for _, item := range n.Items {
-		indexKeys(item)
-	}
 }

@@ -71,6 +71,9 @@ func isPathSegment(name string) bool {
 
 func entryProblem(mapName string, field document.Field) string {
 	if mapName == "annotations" {
+		if documents, _ := document.Parse("", []byte(field.Key)); len(documents) == 0 || documents[0].Unquoted != "" && !documents[0].IsLegacyBoolean() {
+			return "kustomize cannot build an annotation whose key reads as a number, a boolean or null"
+		}
 		if !yamlout.SurvivesRestyling(field.Value.Text()) {
 			return "kustomize cannot build an annotation of several lines that starts with a tab"
 		}

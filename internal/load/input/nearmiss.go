@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/document"
@@ -26,7 +27,7 @@ func NearMiss(doc *document.Node, known *catalog.Catalog) finding.List {
 	_, declared := known.Lookup(id.Group, id.Kind)
 	for _, kind := range kinds.All() {
 		switch sameKind, sameGroup := id.Kind == kind.Name, id.Group == kind.Group(); {
-		case kind.IsLeftToOperator(known):
+		case kind.IsLeftToOperator(known), kind.HasNamesakes && !resembles(id.Group, kind.Group()), isVariantOf(id.Kind, kind.Name):
 		case sameKind && (sameGroup || !declared):
 			return miss("apiVersion", fmt.Sprintf("Did you mean %q? %s", kind.APIVersion, declareHint))
 		case !declared && resembles(id.Kind, kind.Name) && (sameGroup || resembles(id.Group, kind.Group())):
@@ -63,6 +64,12 @@ const declareHint = "If the kind is another product's, declare it under spec.ext
 func resembles(word, known string) bool {
 	_, near := finding.Closest(word, []string{known})
 	return near
+}
+
+// isVariantOf is true of a kind such as WidgetV2 or WidgetSet, which adds a word to another's name.
+func isVariantOf(kind, other string) bool {
+	suffix, extends := strings.CutPrefix(kind, other)
+	return extends && len(suffix) > 1 && unicode.IsUpper(rune(suffix[0]))
 }
 
 func describeGroup(group string) string {

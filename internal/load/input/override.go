@@ -12,7 +12,7 @@ import (
 // Override merges a patch into an input. A null leaves nothing behind for
 // validation to see, so one that deletes nothing is held against the schema here.
 func Override(doc, patch *document.Node) (*document.Node, finding.List) {
-	merged, findings := document.Patch(doc, patch, kinds.MergeKeys()...)
+	merged, findings := document.Patch(doc, patch, kinds.PatchKeys())
 	kind := kinds.Lookup(doc.Text("apiVersion"), doc.Text("kind"))
 	if kind == nil || len(findings) == 0 {
 		return merged, findings

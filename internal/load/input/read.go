@@ -4,6 +4,7 @@ package input
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/document"
@@ -76,6 +77,13 @@ func (r *Reader) Read(files []File) ([]*document.Node, finding.List) {
 	return c.resources, c.findings
 }
 
+// Resources returns the resources among the documents that kustomize or a chart made.
+func Resources(documents []*document.Node) ([]*document.Node, finding.List) {
+	c := &collector{}
+	c.add(documents...)
+	return c.resources, slices.DeleteFunc(c.findings, func(f finding.Finding) bool { return f.Severity != finding.Error })
+}
+
 // isEmpty is true of a CUE package that has only comments, definitions and hidden fields.
 func isEmpty(value *document.Node) bool {
 	return value == nil || value.Kind == document.Map && len(value.Fields) == 0
@@ -117,7 +125,7 @@ func (c *collector) addOne(doc *document.Node) {
 	case isKustomization(doc):
 		c.findings = append(c.findings, finding.NewWarning("input/kustomization", doc.Locate(""),
 			"a kustomization among the inputs is not run, so its namespace, patches and generators have no effect",
-			"List the resources' files alone as inputs. To run it, make it a Component and list its folder under components."))
+			"To run it, write the input as {kustomize: FOLDER}, or use `precast check -k FOLDER`."))
 	case kind == "PolicyTest" && strings.HasPrefix(apiVersion, "precast.run/"):
 	case doc.Text("metadata", "annotations", "config.kubernetes.io/local-config") == "true":
 	case kind != "" && apiVersion != "":

@@ -19,6 +19,10 @@ func Check(doc *document.Node) finding.List {
 		findings = append(findings, finding.NewError("input/unbuildable", at,
 			fmt.Sprintf("%s: kustomize would refuse or change %s", IDOf(doc), what), resolution))
 	}
+	if doc.Get("items") != nil && strings.HasSuffix(doc.Text("kind"), "List") {
+		refuse(doc.Locate("items"), "an object that has items and a kind that ends in List, which it takes for a list of objects",
+			"Apply this object in another way than through kustomize.")
+	}
 	var path fieldpath.Stack
 	walk(doc, &path, func(key string, n *document.Node) {
 		if key == "<<" {

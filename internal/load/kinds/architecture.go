@@ -42,6 +42,7 @@ func bareArchitectureConfig(doc *document.Node) *document.Node {
 	if !slices.ContainsFunc(doc.Fields, func(f document.Field) bool { return slices.Contains(sections, strings.ToLower(f.Key)) }) {
 		return nil
 	}
+	doc = withCanonicalKeys(doc)
 	whole := document.FromValue(map[string]any{
 		"apiVersion": "precast.run/v1alpha1", "kind": "ArchitectureConfig", "metadata": map[string]any{"name": "architecture"},
 	}, doc.Pos)
@@ -53,4 +54,18 @@ func bareArchitectureConfig(doc *document.Node) *document.Node {
 	whole = whole.With("spec", nested)
 	whole.Fields = append(whole.Fields, doc.Without("architecture").Fields...)
 	return whole
+}
+
+// withCanonicalKeys spells keys as the schema does, since the operator reads them in any case.
+func withCanonicalKeys(n *document.Node) *document.Node {
+	keys := []string{"architecture", "apiServer", "landscaper", "immutability", "version", "allowOverride", "policyName", "disabled"}
+	spelt := *n
+	spelt.Fields = slices.Clone(n.Fields)
+	for i, field := range spelt.Fields {
+		if j := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, field.Key) }); j >= 0 && spelt.Get(keys[j]) == nil {
+			spelt.Fields[i].Key = keys[j]
+		}
+		spelt.Fields[i].Value = withCanonicalKeys(field.Value)
+	}
+	return spelt.IndexKeys()
 }

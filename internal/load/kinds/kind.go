@@ -22,6 +22,10 @@ type Kind struct {
 	OwnsGroup bool
 	// MayHaveOperator is set for a kind that 0.1.0 passed through. It still does in a project that declares the kind, or has its CRD.
 	MayHaveOperator bool
+	// HasNamesakes is set when other products have kinds of this name, so that another group is no mistake.
+	HasNamesakes bool
+	// IsChart is set for the kind that stands for the objects of a Helm chart. It has no generator.
+	IsChart bool
 	// Schema is the CUE definition, such as "#Quota".
 	Schema string
 	// Sample is what `precast init --kind` writes.

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/object"
 )
 
@@ -17,6 +18,7 @@ var all = []*Kind{
 	fleetConfig,
 	architectureConfig,
 	managedControlPlane,
+	helmChart,
 }
 
 // All returns every registered kind.
@@ -92,3 +94,8 @@ func ListsImagesDespite(rule string) bool {
 func Supersedes(generatorRule, policyRule string) bool {
 	return slices.ContainsFunc(all, func(k *Kind) bool { return k.Supersedes[generatorRule] == policyRule })
 }
+
+// PatchKeys returns the keys by which a user's patch merges lists.
+var PatchKeys = sync.OnceValue(func() document.Keys {
+	return document.Keys{Object: MergeKeys(), Embedded: ConfigKeys()}
+})

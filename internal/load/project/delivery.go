@@ -18,6 +18,9 @@ import (
 // SharedName stands for the objects that apps share, in the names that the delivery tool uses.
 const SharedName = "precast-shared"
 
+// ParentName stands for the Flux Kustomization that syncs the others. No app's name can hold a dot.
+const ParentName = "precast.sync"
+
 // Delivery is the GitOps tool that applies the output. It mirrors the schema's #Delivery.
 type Delivery struct {
 	Tool      generators.DeliveryTool `json:"tool"`
@@ -44,16 +47,25 @@ type Revision struct {
 
 // ArgoCD is the settings that only Argo CD has.
 type ArgoCD struct {
-	Project      string            `json:"project"`
-	AutoSync     bool              `json:"autoSync"`
-	Destinations map[string]string `json:"destinations"`
+	Project        string            `json:"project"`
+	AutoSync       bool              `json:"autoSync"`
+	RefreshOnRetry bool              `json:"refreshOnRetry"`
+	Destinations   map[string]string `json:"destinations"`
 }
 
 // Flux is the settings that only Flux has.
 type Flux struct {
-	Interval           string `json:"interval"`
-	SecretName         string `json:"secretName"`
-	ServiceAccountName string `json:"serviceAccountName"`
+	Interval           string      `json:"interval"`
+	SecretName         string      `json:"secretName"`
+	ServiceAccountName string      `json:"serviceAccountName"`
+	Parent             bool        `json:"parent"`
+	Decryption         *Decryption `json:"decryption"`
+}
+
+// Decryption is how Flux decrypts objects.
+type Decryption struct {
+	Provider   string `json:"provider"`
+	SecretName string `json:"secretName"`
 }
 
 // RevisionsOn returns the revision that a cluster follows, and those of the apps that follow another there.
@@ -131,6 +143,14 @@ func (l *loader) checkRepository(d *Delivery) {
 	if d.Tool == generators.Flux && !fluxURL.MatchString(d.RepoURL) {
 		l.fail(ruleInvalid, d.Locate("repoURL"), "Flux takes only URLs that start with https://, http:// or ssh://",
 			"Write git@host:team/fleet.git as ssh://git@host/team/fleet.git.")
+	}
+	if d.Tool == generators.Flux && strings.HasPrefix(d.RepoURL, "ssh://") && d.Flux.SecretName == "" {
+		l.fail(ruleInvalid, d.Locate("repoURL"), "Flux cannot use SSH without a Secret that holds a key and the host's",
+			"Name that Secret in spec.delivery.flux.secretName. `flux bootstrap` calls it flux-system.")
+	}
+	if folder := path.Join(d.Path, l.Output.Overlays); d.Tool == generators.ArgoCD && fs.ValidPath(folder) && strings.Contains("/"+folder, "/.") {
+		l.fail(ruleInvalid, d.Locate("path"), "Argo CD skips folders whose names start with a dot, and so would find no app in "+folder,
+			"Choose another folder for the project or for spec.output.overlays.")
 	}
 	if d.Path = path.Clean(d.Path); !fs.ValidPath(d.Path) {
 		l.fail(ruleInvalid, d.Locate("path"), fmt.Sprintf("%q is not a folder inside the repository", d.Path),

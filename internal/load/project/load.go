@@ -47,8 +47,19 @@ func Load(dir string) (*Project, finding.List, error) {
 	if l.findings.HasErrors() {
 		return nil, l.findings, nil
 	}
+	for i, cluster := range p.Clusters {
+		cluster.Source = l.entry(l.spec(), "clusters", i)
+	}
+	for i, app := range p.Apps {
+		app.Source = l.entry(l.spec(), "apps", i)
+	}
+	// Without every cluster and app, selectors and names would look wrong.
+	if !l.readIncludes() {
+		return nil, l.findings, nil
+	}
 	l.readClusters()
 	l.readApps()
+	l.checkDependencies()
 	l.readDelivery()
 	for i, waiver := range p.Waivers {
 		waiver.Source = l.entry(l.spec(), "waivers", i)
@@ -157,12 +168,15 @@ func (l *loader) duplicate(what, name string, entry, first Source) {
 func (l *loader) readClusters() {
 	l.PlatformKnown = map[string]bool{}
 	l.Fleet = make(map[string]generators.Cluster, len(l.Clusters))
-	sources := make(map[string]Source, len(l.Clusters))
-	for i := range l.Clusters {
-		cluster, source := &l.Clusters[i], l.entry(l.spec(), "clusters", i)
-		if first, repeated := sources[cluster.Name]; repeated {
-			l.duplicate("cluster", cluster.Name, source, first)
+	l.byName = make(map[string]*Cluster, len(l.Clusters))
+	for _, entry := range l.Clusters {
+		cluster, source := &entry.Cluster, entry.Source
+		if first := l.byName[cluster.Name]; first != nil {
+			l.duplicate("cluster", cluster.Name, source, first.Source)
 			continue
+		}
+		if cluster.Name == "predicted" && l.Output.Layout == LayoutApps {
+			l.fail(ruleInvalid, source.Locate("name"), "this name is taken by the golden folder of predicted objects", "Rename the cluster, or use the layout clusters.")
 		}
 		for _, err := range metavalidation.ValidateLabels(cluster.Labels, nil) {
 			l.fail(ruleInvalid, source.Locate("labels"), "invalid cluster label: "+err.ErrorBody(), "Follow Kubernetes' rules for labels.")
@@ -174,7 +188,7 @@ func (l *loader) readClusters() {
 			}
 		}
 		l.fillFacts(cluster)
-		l.Fleet[cluster.Name], sources[cluster.Name] = *cluster, source
+		l.Fleet[cluster.Name], l.byName[cluster.Name] = *cluster, entry
 	}
 	l.index = newClusterIndex(l.Fleet)
 }
@@ -195,8 +209,8 @@ func (l *loader) fillFacts(cluster *generators.Cluster) {
 
 func (l *loader) readApps() {
 	sources := map[string]Source{}
-	for i, app := range l.Apps {
-		app.Source = l.entry(l.spec(), "apps", i)
+	for _, app := range l.Apps {
+		app.Namespace = cmp.Or(app.Namespace, l.Namespace)
 		if first, repeated := sources[app.Name]; repeated {
 			l.duplicate("app", app.Name, app.Source, first)
 			continue
@@ -217,8 +231,10 @@ func (l *loader) readOverride(app *App, o *Override) {
 	switch {
 	case o.Target != nil && !o.HasPatch():
 		l.fail(ruleInvalid, o.Locate("target"), "the override has a target and no patch", "Add the patch, or remove the target.")
-	case !o.HasPatch() && len(o.Inputs)+len(o.Distributions)+len(o.Patches)+len(o.Components) == 0:
-		l.fail(ruleInvalid, o.Locate(""), "the override changes nothing", "Give it a patch, inputs, distributions, patches or components.")
+	case !o.HasPatch() && len(o.Inputs)+len(o.Distributions)+len(o.Patches)+len(o.Components)+len(o.Values) == 0:
+		l.fail(ruleInvalid, o.Locate(""), "the override changes nothing", "Give it a patch, values, inputs, distributions, patches or components.")
+	case len(o.Values) > 0 && !app.HasValues():
+		l.fail(ruleInvalid, o.Locate("values"), "the override has values, and its app has none, so its references are off", "Give the app values, even as {}.")
 	}
 	selected := l.selectClusters(o.Clusters, o.Source)
 	o.Selected = intersect(selected, app.Placement)

@@ -62,7 +62,8 @@ func parseLock(name string, data []byte) (*lock.File, finding.List) {
 	}
 	c := &lockChecker{}
 	if c.shape(root, reflect.TypeFor[lock.File](), ""); len(c.findings) == 0 {
-		c.digests(root.Get("images"))
+		c.digests(root, "images")
+		c.digests(root, "charts")
 	}
 	file := &lock.File{}
 	if len(c.findings) == 0 {
@@ -134,12 +135,13 @@ func (c *lockChecker) fields(n *document.Node, t reflect.Type, path string) {
 	}
 }
 
-func (c *lockChecker) digests(images *document.Node) {
+func (c *lockChecker) digests(root *document.Node, section string) {
+	images := root.Get(section)
 	if images == nil {
 		return
 	}
 	for _, image := range images.Fields {
-		path := fieldpath.Child(fieldpath.Child("images", image.Key), "digest")
+		path := fieldpath.Child(fieldpath.Child(section, image.Key), "digest")
 		digest, at := image.Value.Text("digest"), image.Value.Get("digest").Pos
 		if _, named, pinned := strings.Cut(image.Key, "@"); !digestPattern.MatchString(digest) {
 			c.fail(at, path, "%q is not a digest", digest)

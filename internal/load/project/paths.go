@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,7 +23,7 @@ const ruleOutside = "project/outside"
 // a symbolic link on it, leaves the project.
 func (p *Project) Resolve(name string) (string, error) {
 	name = path.Clean(name)
-	if !filepath.IsLocal(filepath.FromSlash(name)) {
+	if path.IsAbs(name) || !p.holds(p.Abs(name)) {
 		return "", fmt.Errorf("the path %s leaves the project", name)
 	}
 	resolved, err := filepath.EvalSymlinks(p.Abs(name))
@@ -34,10 +35,23 @@ func (p *Project) Resolve(name string) (string, error) {
 		return path.Join(parent, path.Base(name)), err
 	}
 	relative, err := filepath.Rel(p.Root, resolved)
-	if err != nil || !filepath.IsLocal(relative) {
+	if err != nil || !p.holds(resolved) {
 		return "", fmt.Errorf("the path %s leaves the project through a symbolic link", name)
 	}
 	return filepath.ToSlash(relative), nil
+}
+
+func (p *Project) holds(absolute string) bool {
+	relative, err := filepath.Rel(cmp.Or(p.Boundary, p.Root), absolute)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Join returns a path that is written in a file of some folder as a path of the project. An absolute one stays, for Resolve to refuse.
+func Join(folder, name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(folder, name)
 }
 
 // Abs returns the path on disk of a slash-separated path in the project.
@@ -47,7 +61,7 @@ func (p *Project) Abs(name string) string {
 
 // Outside is the finding for a path that Resolve refuses.
 func Outside(at finding.Location, err error) finding.Finding {
-	return finding.NewError(ruleOutside, at, err.Error(), "Use a relative path that stays inside the folder of precast.yaml.")
+	return finding.NewError(ruleOutside, at, err.Error(), "Use a relative path that stays inside the folder of precast.yaml or, with no project, the repository.")
 }
 
 // Within reports whether a path is a folder or lies below it.

@@ -107,7 +107,7 @@ func (w *walker) isOutput(resolved string) bool {
 
 // isReserved reports whether a search leaves out a real path.
 func (w *walker) isReserved(resolved string) bool {
-	return w.Skip[resolved] || w.isOutput(resolved) || path.Dir(resolved) == w.Output.Golden
+	return w.Skip[resolved] || w.included[resolved] || w.isOutput(resolved) || path.Dir(resolved) == w.Output.Golden
 }
 
 // visitNamed adds a path that is written out. Such a file counts whatever its extension.

@@ -40,7 +40,7 @@ func (s *Shape) export(structural bool) map[string]any {
 		out["type"] = either
 	}
 	s.exportConstraints(out)
-	if s.Kinds == cue.StructKind {
+	if s.Kinds&cue.StructKind != 0 && s.Kinds != cue.TopKind {
 		s.exportFields(out, structural)
 	}
 	if s.Items != nil {

@@ -7,6 +7,7 @@ package schema
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -126,6 +127,9 @@ func (s *Shape) compile() {
 	switch s.Kinds {
 	case cue.StructKind:
 		s.compileStruct(v)
+	case cue.StructKind | cue.StringKind:
+		_, either := cue.Dereference(v).Expr()
+		s.compileStruct(either[slices.IndexFunc(either, func(side cue.Value) bool { return side.IncompleteKind() == cue.StructKind })])
 	case cue.ListKind:
 		if s.Items == nil {
 			s.Items = &Shape{value: cueContext().CompileString("_")}

@@ -31,7 +31,7 @@ func kindName(kinds cue.Kind) string {
 	} {
 		if kinds&k.kind == k.kind {
 			names = append(names, k.name)
-			kinds = kinds &^ k.kind
+			kinds &^= k.kind
 		}
 	}
 	return strings.Join(names, " or ")

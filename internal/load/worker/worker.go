@@ -14,19 +14,27 @@ import (
 	"time"
 )
 
-// The limits on one request.
-const (
-	MaxTime   = 10 * time.Second
-	MaxMemory = 512 << 20
-)
+// Limits hold for each request.
+type Limits struct {
+	Time   time.Duration
+	Memory int
+}
+
+// Usual are the limits for evaluating what a user wrote.
+var Usual = Limits{Time: 10 * time.Second, Memory: 512 << 20}
+
+func (l Limits) String() string {
+	return fmt.Sprintf("%v and %d MiB", l.Time, l.Memory>>20)
+}
 
 // ErrLimit is the error for a request that ended its process.
-var ErrLimit = fmt.Errorf("it did not finish within %v and %d MiB", MaxTime, MaxMemory>>20)
+var ErrLimit = errors.New("it passed a limit of time or memory")
 
 // Job is work whose request and answer can pass through [gob].
 type Job[Request, Answer any] struct {
-	Name string
-	Run  func(Request) Answer
+	Name   string
+	Limits Limits
+	Run    func(Request) Answer
 }
 
 func (j Job[Request, Answer]) arguments() []string {
@@ -39,16 +47,16 @@ func (j Job[Request, Answer]) Serve(args []string) bool {
 	if !slices.Equal(args, j.arguments()) {
 		return false
 	}
-	debug.SetMaxStack(MaxMemory / 4)
-	debug.SetMemoryLimit(MaxMemory * 3 / 4)
-	go exitPastMemoryLimit()
+	debug.SetMaxStack(j.Limits.Memory / 4)
+	debug.SetMemoryLimit(int64(j.Limits.Memory) * 3 / 4)
+	go exitPast(j.Limits.Memory)
 	requests, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	for {
 		var request Request
 		if requests.Decode(&request) != nil {
 			return true
 		}
-		deadline := time.AfterFunc(MaxTime, func() { os.Exit(1) })
+		deadline := time.AfterFunc(j.Limits.Time, func() { os.Exit(1) })
 		answer := j.Run(request)
 		deadline.Stop()
 		if answers.Encode(answer) != nil {
@@ -57,11 +65,11 @@ func (j Job[Request, Answer]) Serve(args []string) bool {
 	}
 }
 
-func exitPastMemoryLimit() {
+func exitPast(memory int) {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(5 * time.Millisecond) {
 		metrics.Read(heap)
-		if heap[0].Value.Uint64() > MaxMemory {
+		if heap[0].Value.Uint64() > uint64(memory) {
 			os.Exit(1)
 		}
 	}

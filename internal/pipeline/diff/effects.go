@@ -40,8 +40,9 @@ func (a addition) fact(o *object.Object) *fact {
 
 func removal(o, successor *object.Object) *fact {
 	e := Entry{Action: Removed}
-	if loss := kinds.Catalog().Traits(o.ID).Loss; loss != "" {
+	if loss := kinds.Catalog().Traits(o.ID).LossOf(o.Content); loss != "" {
 		e.Reasons = []string{loss}
+		e.Notes = []string{"safe order: copy or move what it holds, and then remove it in a change of its own"}
 	}
 	if successor != nil {
 		e.Notes = append(e.Notes, "if this is a rename to "+successor.String()+", nothing carries over: that is a new object")
@@ -146,9 +147,30 @@ func isPodHash(field Field) bool {
 	return strings.HasPrefix(field.Path, "spec.template.metadata.annotations") && isHash(from) && isHash(to)
 }
 
-// handover is for an object that stays in the cluster's golden file, and leaves the folder that the delivery tool applied it from.
-func handover(o *object.Object) *fact {
-	return newFact(o.ID, Entry{Action: Changed, Reasons: []string{
-		"its app or the project has a new name, so pruning may delete it before it is applied again; turn pruning off first",
-	}})
+func dangerFact(id object.ID, action Action, danger delivery.Danger) *fact {
+	return newFact(id, Entry{Action: action, Reasons: []string{danger.Reason}, Notes: []string{"safe order: " + danger.Steps}})
+}
+
+// staleConfigs notes each changed ConfigMap or Secret that a workload uses whose pods stay as they are.
+func staleConfigs(earlier map[object.ID]*object.Object, after []*object.Object) (facts []*fact) {
+	changed := map[object.ID]bool{}
+	for _, o := range after {
+		if old := earlier[o.ID]; old != nil && o.Group == "" && old.Digest() != o.Digest() && !object.Equal(object.DataOf(old), object.DataOf(o)) {
+			changed[o.ID] = true
+		}
+	}
+	for _, o := range after {
+		old := earlier[o.ID]
+		if len(changed) == 0 || old == nil || !object.RollsOut(o.ID) || !object.Equal(object.Get(old.Content, "spec", "template"), object.Get(o.Content, "spec", "template")) {
+			continue
+		}
+		for _, config := range object.ConfigsOf(o) {
+			if changed[config] {
+				facts = append(facts, newFact(config, Entry{Action: Changed, Notes: []string{
+					"the pods of the " + o.String() + " use it and will not restart; restartOnConfigChange on their app would restart them",
+				}}))
+			}
+		}
+	}
+	return facts
 }

@@ -35,8 +35,10 @@ func newFact(id object.ID, e Entry) *fact {
 
 // Fleet collects the differences of clusters. It is safe for concurrent use.
 type Fleet struct {
-	// Renamed, if set, tells the apps that a delivery tool which prunes knows under no such name yet.
-	Renamed func(app string) bool
+	// Owners, if set, returns the owner of an app's objects on a cluster before the change, and that of another app's after it.
+	Owners func(cluster, oldApp, app string) (from, to delivery.Owner)
+	// App, if set, leaves out the objects that are in other apps both before and after.
+	App string
 
 	updates   memo.Cache[[2]object.Digest, []*fact]
 	additions memo.Cache[addition, *fact]
@@ -63,8 +65,21 @@ func NewFleet() *Fleet {
 
 // Compare adds a cluster, with the objects that are deployed to it before and
 // after. Action says whether the cluster itself is added or removed, or else is Changed.
-func (f *Fleet) Compare(cluster string, action Action, before, after []*object.Object) {
-	facts := f.factsOf(before, after)
+// Lost holds more objects that a new revision takes away.
+func (f *Fleet) Compare(cluster string, action Action, before, after []*object.Object, lost ...*object.Object) {
+	facts := f.factsOf(cluster, before, after)
+	for _, o := range lost {
+		facts = append(facts, dangerFact(o.ID, Removed, delivery.Danger{
+			Reason: "the cluster's new revision does not have it in this app, so the delivery tool deletes it", Steps: "check that nothing needs it, or choose a revision that has it",
+		}))
+	}
+	if f.App != "" {
+		own := map[object.ID]bool{}
+		for _, o := range slices.Concat(before, after, lost) {
+			own[o.ID] = own[o.ID] || o.App == f.App
+		}
+		facts = slices.DeleteFunc(facts, func(fact *fact) bool { return !own[fact.ID] })
+	}
 
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -99,18 +114,21 @@ func (f *Fleet) Compare(cluster string, action Action, before, after []*object.O
 	}
 }
 
-func (f *Fleet) factsOf(before, after []*object.Object) []*fact {
+func (f *Fleet) factsOf(cluster string, before, after []*object.Object) []*fact {
 	gone := make(map[object.ID]*object.Object, len(before))
 	for _, o := range before {
 		gone[o.ID] = o
 	}
-	var facts []*fact
+	facts := staleConfigs(gone, after)
 	var added []*object.Object
 	for _, o := range after {
 		old := gone[o.ID]
 		delete(gone, o.ID)
-		if old != nil && f.Renamed != nil && f.Renamed(o.App) && !delivery.IsProtected(old) {
-			facts = append(facts, handover(o))
+		if old != nil && f.Owners != nil {
+			from, to := f.Owners(cluster, old.App, o.App)
+			if danger := delivery.Handover(from, to, delivery.IsProtected(old)); danger.Reason != "" {
+				facts = append(facts, dangerFact(o.ID, Changed, danger))
+			}
 		}
 		if old == nil {
 			added = append(added, o)

@@ -27,13 +27,21 @@ const (
 // Markdown returns the report for a pull-request comment. As space runs out it
 // drops the details of later entries, and then those entries.
 func (r *Report) Markdown() string {
+	r = r.condensed()
 	head := Marker + "## precast diff\n\n" + r.summary() + ", against " + code(r.Base) + ".\n\n"
 	for _, line := range r.fleetChanges(maxNames) {
 		head += code(line) + "\n\n"
 	}
 	var tail string
+	for i, twin := range r.Twins {
+		if len(tail) > maxMarkdown/6 {
+			tail += fmt.Sprintf("Run `precast diff` for %s.\n\n", finding.Plural(len(r.Twins)-i, "more new cluster"))
+			break
+		}
+		tail += "### " + code(twin.title()) + "\n\n" + fenced(twin.lines)
+	}
 	if len(r.Delivery) > 0 {
-		tail = "### Delivery changed\n\n" + fenced(fieldLines(r.Delivery))
+		tail += "### Delivery changed\n\n" + fenced(fieldLines(r.Delivery))
 	}
 	tail += r.waiverList()
 	return head + r.entryList(maxMarkdown-len(head)-len(tail)-countRoom) + tail
@@ -56,7 +64,7 @@ func (r *Report) entryList(room int) string {
 	bare := 0
 	for i, heading := range headings {
 		b.WriteString(heading)
-		if body := fenced(r.Changes[i].lines()); len(body) <= room {
+		if body := fenced(r.Changes[i].lines(r)); len(body) <= room {
 			room -= len(body)
 			b.WriteString(body)
 		} else {

@@ -31,6 +31,10 @@ type Report struct {
 	// Delivery holds the changes to the project's spec.delivery.
 	Delivery []Field  `json:"delivery"`
 	Waivers  []Waiver `json:"waivers"`
+
+	// Labels holds those of each cluster that was compared, and Twins describes the new clusters. Both serve only to shorten the text.
+	Labels map[string]map[string]string `json:"-"`
+	Twins  []Twin                       `json:"-"`
 }
 
 // Clusters says which clusters a change reaches.
@@ -57,6 +61,9 @@ type Entry struct {
 	// Reasons says why the entry is destructive.
 	Reasons []string `json:"reasons"`
 	Notes   []string `json:"notes"`
+
+	// variants holds the entries that this one stands for in the text, which differ only in their values.
+	variants []Entry
 }
 
 // Field is a change to one value.

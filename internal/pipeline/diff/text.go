@@ -22,6 +22,7 @@ var styles = map[byte]string{'-': "31", '+': "32", '@': "36", '!': "1;31"}
 
 // Text returns the report for a terminal.
 func (r *Report) Text(color bool) string {
+	r = r.condensed()
 	var b strings.Builder
 	write := func(indent, style, line string) {
 		if line = finding.Printable(line); color && style != "" {
@@ -42,7 +43,10 @@ func (r *Report) Text(color bool) string {
 		if marks := e.marks(); marks != "" {
 			title += " [" + marks + "]"
 		}
-		section(title, slices.Concat([]string{"Clusters: " + r.where(e.Clusters, len(e.Clusters))}, e.lines()))
+		section(title, slices.Concat([]string{"Clusters: " + r.where(e.Clusters, len(e.Clusters))}, e.lines(r)))
+	}
+	for _, twin := range r.Twins {
+		section(twin.title(), twin.lines)
 	}
 	if len(r.Delivery) > 0 {
 		section("Delivery changed", fieldLines(r.Delivery))
@@ -64,7 +68,7 @@ func (r *Report) summary() string {
 	if len(r.Clusters.Changed) == 0 {
 		return "No objects change on " + finding.Plural(r.Clusters.Compared, "cluster")
 	}
-	summary := fmt.Sprintf("%s on %d of %s", finding.Plural(len(r.Changes), "change"), len(r.Clusters.Changed), finding.Plural(r.Clusters.Compared, "cluster"))
+	summary := fmt.Sprintf("%s on %d of %s", finding.Plural(len(r.Changes)+len(r.Twins), "change"), len(r.Clusters.Changed), finding.Plural(r.Clusters.Compared, "cluster"))
 	var marked []string
 	if n := r.Destructive(); n > 0 {
 		marked = append(marked, fmt.Sprintf("%d destructive", n))
@@ -93,6 +97,9 @@ func (r *Report) where(clusters []string, limit int) string {
 	if len(clusters) == r.Clusters.Compared && len(clusters) > namedFleet {
 		return fmt.Sprintf("all %d clusters (%s)", len(clusters), finding.Abbreviate(clusters, 3))
 	}
+	if selector := r.selectorOf(clusters); selector != "" {
+		return fmt.Sprintf("%s (%d)", selector, len(clusters))
+	}
 	return finding.Abbreviate(clusters, limit)
 }
 
@@ -113,7 +120,10 @@ func (e *Entry) marks() string {
 }
 
 // lines is the body of an entry. Each line starts with a character that says what it is, as in a unified diff.
-func (e *Entry) lines() []string {
+func (e *Entry) lines(r *Report) []string {
+	if e.variants != nil {
+		return e.variantLines(r)
+	}
 	var lines []string
 	for _, reason := range e.Reasons {
 		lines = append(lines, "! "+reason)

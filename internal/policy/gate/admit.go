@@ -40,10 +40,11 @@ type requestKey struct {
 	quotas               string
 }
 
-func (g *Gate) admit(ctx context.Context, cluster generators.Cluster, objects, previous []*object.Object) []note {
+// admit sends the change from previous to objects to a server that holds some objects.
+func (g *Gate) admit(ctx context.Context, cluster generators.Cluster, objects, previous, held []*object.Object) []note {
 	s := &server{Gate: g, namespaces: map[string]*namespace{}, reported: map[string]bool{}}
 	// Of two objects with one ID, the later counts.
-	all := slices.Concat(g.existing, objects)
+	all := slices.Concat(g.existing, held)
 	var findings finding.List
 	s.cluster, findings = g.engine.Cluster(admission.Config{Kubernetes: cluster.Kubernetes, Objects: all, Catalog: g.catalog})
 	defer s.cluster.Emulate()()
@@ -56,6 +57,8 @@ func (g *Gate) admit(ctx context.Context, cluster generators.Cluster, objects, p
 	s.checkOtherEngines(objects)
 	s.checkOpenShiftKinds(cluster, objects)
 	s.checkDependencies(cluster, objects)
+	s.checkSchemas(objects)
+	s.checkDecryption(objects)
 	removed := make(map[object.ID]*object.Object, len(previous))
 	for _, old := range previous {
 		removed[old.ID] = old
@@ -93,7 +96,7 @@ func (s *server) send(ctx context.Context, o, old *object.Object) {
 	if answer.err != nil {
 		s.notes = append(s.notes, noteOn(subject, finding.Error, ruleUnchecked, "", "admission cannot be evaluated: "+answer.err.Error(), "Correct the object."))
 	}
-	s.report(subject, answer.problems)
+	s.report(subject, aboutClearText(subject, answer.problems))
 	for _, denial := range answer.denials {
 		s.notes = append(s.notes, s.denial(o, old, denial))
 	}
@@ -148,22 +151,9 @@ func unknownKind(o *object.Object, err *admission.UnknownKindError) note {
 		err.Error()+", so no admission policy or schema checks its objects",
 		err.Suggestion+fmt.Sprintf("Add its CRD to the app or to spec.policies, or declare it in precast.yaml under spec.external.kinds:\n"+
 			"- {group: %s, kind: %s, plural: <plural>, scope: <Namespaced or Cluster>}", o.Group, o.Kind))
+	n.Topic = o.Group
+	n.Resolution += "\nThe group's other kinds get no warning of their own. `precast discover --crds` fetches all their definitions."
 	return n
-}
-
-// decrypted returns a Secret that SOPS encrypted much as the delivery tool will apply it. Its values are not known.
-func decrypted(o *object.Object) *object.Object {
-	if o == nil || o.Kind != "Secret" || o.Content["sops"] == nil {
-		return o
-	}
-	content := maps.Clone(o.Content)
-	delete(content, "sops")
-	for _, field := range []string{"data", "stringData"} {
-		for key := range object.Map(o.Content, field) {
-			content = object.Set(content, "", field, key)
-		}
-	}
-	return o.With(content)
 }
 
 func digestOf(o *object.Object) object.Digest {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/finding"
@@ -22,12 +23,21 @@ type evaluated struct {
 	failures finding.List
 }
 
+type evaluationKey struct {
+	content object.Digest
+	app     string
+}
+
 // evaluate runs the project's Rego. It leaves out predicted objects, which no input can change to suit a rule.
 func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects []*object.Object) (notes []note) {
 	objects = slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return o.Predicted })
-	facts := factsOf(cluster)
-	run := func(rules []*rego.Rule, input rego.Value) evaluated {
-		results, failures := g.rego.Evaluate(ctx, rules, input, facts)
+	facts := sync.OnceValue(func() rego.Value { return factsOf(cluster) })
+	run := func(rules []*rego.Rule, input rego.Value, app string) evaluated {
+		var known rego.Value
+		if g.rego.ReadsCluster || g.rego.ReadsApp {
+			known = rego.ValueOf(map[string]any{"cluster": facts(), "app": app})
+		}
+		results, failures := g.rego.Evaluate(ctx, rules, input, known)
 		return evaluated{results, failures}
 	}
 	for _, o := range objects {
@@ -35,9 +45,9 @@ func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects
 		switch {
 		case len(g.rego.ObjectRules) == 0:
 		case g.rego.ReadsCluster:
-			found = run(g.rego.ObjectRules, g.valueOf(o))
+			found = run(g.rego.ObjectRules, g.valueOf(o), o.App)
 		default:
-			found = g.evaluated.Get(o.Digest(), func() evaluated { return run(g.rego.ObjectRules, g.valueOf(o)) })
+			found = g.evaluated.Get(evaluationKey{o.Digest(), o.App}, func() evaluated { return run(g.rego.ObjectRules, g.valueOf(o), o.App) })
 		}
 		for _, result := range found.results {
 			notes = append(notes, regoNote(o, result))
@@ -51,13 +61,13 @@ func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects
 	if len(g.rego.ClusterRules) == 0 || len(objects) == 0 {
 		return notes
 	}
-	values := make([]any, len(objects))
+	values, apps := make([]any, len(objects)), make([]any, len(objects))
 	byID := make(map[object.ID]*object.Object, len(objects))
 	for i, o := range objects {
-		values[i] = g.valueOf(o)
+		values[i], apps[i] = g.valueOf(o), o.App
 		byID[o.ID] = o
 	}
-	found := run(g.rego.ClusterRules, rego.ValueOf(map[string]any{"cluster": facts, "objects": values}))
+	found := run(g.rego.ClusterRules, rego.ValueOf(map[string]any{"cluster": facts(), "objects": values, "apps": apps}), "")
 	for _, result := range found.results {
 		notes = append(notes, regoNote(byID[result.Object], result))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/problem"
 	"github.com/precast-run/precast/internal/policy/admission"
@@ -56,4 +57,20 @@ func (s *server) unservedKind(cluster generators.Cluster, kind catalog.Kind) pro
 		p.Message = fmt.Sprintf("only OpenShift serves the kind %s, and the cluster names no platform", kind.Kind)
 	}
 	return p
+}
+
+// checkSchemas warns of the kinds of which only the scope is known.
+func (s *server) checkSchemas(objects []*object.Object) {
+	for _, o := range objects {
+		kind, _ := s.catalog.Lookup(o.Group, o.Kind)
+		if kind.Since == "" || kind.Since == catalog.FirstRelease && !s.warnsOfEveryGroup || o.Predicted ||
+			openshift.Knows(o.ID) || s.cluster.HasDefinition(o.ID) || !s.first("schema of "+o.Group+"/"+o.Kind) {
+			continue
+		}
+		n := note{about: o.ID, Finding: finding.NewWarning(ruleUnknownKind, o.Origin.Locate("kind"),
+			fmt.Sprintf("the kinds of the group %s, such as %s, have no schema here, so their fields are not checked", o.Group, o.Kind),
+			"Add their CRDs to spec.policies or --policy; `precast discover --crds` fetches them. To go without, declare the kinds under spec.external.kinds.")}
+		n.Topic = o.Group
+		s.notes = append(s.notes, n)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/catalog"
@@ -48,10 +49,14 @@ type Config struct {
 	Waivers  []Waiver
 	// Tool applies the output. It is empty if the project names none.
 	Tool generators.DeliveryTool
+	// Decrypts is set if the tool decrypts what SOPS encrypted.
+	Decrypts bool
 	// PlatformKnown holds the clusters whose platform was given or discovered, and is no default.
 	PlatformKnown map[string]bool
 	// IsFragment is set for files that have no project, and so no way to say which Namespaces and classes a cluster has.
 	IsFragment bool
+	// WarnsOfEveryGroup also warns of the kinds whose lack of a schema the first release was silent about.
+	WarnsOfEveryGroup bool
 }
 
 // Gate checks clusters against a project's policies. It is safe for concurrent use.
@@ -60,10 +65,12 @@ type Gate struct {
 	catalog *catalog.Catalog
 	engine  *admission.Engine
 
-	tool          generators.DeliveryTool
-	external      []object.ID
-	platformKnown map[string]bool
-	isFragment    bool
+	tool              generators.DeliveryTool
+	external          []object.ID
+	platformKnown     map[string]bool
+	isFragment        bool
+	decrypts          bool
+	warnsOfEveryGroup bool
 
 	// existing are the objects among the policies, which every cluster has and nothing deploys.
 	existing   []*object.Object
@@ -71,10 +78,14 @@ type Gate struct {
 	// rego is nil when the project has none.
 	rego    *rego.Policy
 	waivers []*trackedWaiver
+	// usedWaivers holds a set of numbers for each cluster.
+	usedWaivers sync.Map
+	// waiversOf holds the waivers, in order, by their rule and their object.
+	waiversOf map[[2]string][]*trackedWaiver
 
 	answers   memo.Cache[requestKey, *answer]
 	openShift memo.Cache[object.Digest, problem.List]
-	evaluated memo.Cache[object.Digest, evaluated]
+	evaluated memo.Cache[evaluationKey, evaluated]
 	values    memo.Cache[object.Digest, rego.Value]
 }
 
@@ -82,21 +93,21 @@ type Gate struct {
 // which lacks the policies that have them, so that a run reports all it can.
 func New(config Config) (*Gate, finding.List) {
 	g := &Gate{
-		user:          admission.User{Name: config.User, Groups: config.Groups},
-		catalog:       cmp.Or(config.Catalog, catalog.Builtin()),
-		engine:        admission.NewEngine(),
-		tool:          config.Tool,
-		external:      config.External,
-		platformKnown: config.PlatformKnown,
-		isFragment:    config.IsFragment,
-		answers:       memo.New[requestKey, *answer](cacheSize),
-		openShift:     memo.New[object.Digest, problem.List](cacheSize),
-		evaluated:     memo.New[object.Digest, evaluated](cacheSize),
-		values:        memo.New[object.Digest, rego.Value](cacheSize / 8),
+		user:              admission.User{Name: config.User, Groups: config.Groups},
+		catalog:           cmp.Or(config.Catalog, catalog.Builtin()),
+		engine:            admission.NewEngine(),
+		tool:              config.Tool,
+		decrypts:          config.Decrypts,
+		external:          config.External,
+		platformKnown:     config.PlatformKnown,
+		isFragment:        config.IsFragment,
+		warnsOfEveryGroup: config.WarnsOfEveryGroup,
+		answers:           memo.New[requestKey, *answer](cacheSize),
+		openShift:         memo.New[object.Digest, problem.List](cacheSize),
+		evaluated:         memo.New[evaluationKey, evaluated](cacheSize),
+		values:            memo.New[object.Digest, rego.Value](cacheSize / 8),
 	}
-	for _, waiver := range config.Waivers {
-		g.waivers = append(g.waivers, &trackedWaiver{Waiver: waiver})
-	}
+	g.addWaivers(config.Waivers)
 	var findings finding.List
 	g.guardrails, findings = guardrail.NewChecker(guardrail.Sources(), config.External)
 	var sources []rego.Source
@@ -123,7 +134,7 @@ func New(config Config) (*Gate, finding.List) {
 // Check returns the findings about one cluster. An object that is also among
 // the previous ones is an update, and one that is only there is a deletion.
 func (g *Gate) Check(ctx context.Context, cluster generators.Cluster, objects, previous []*object.Object) finding.List {
-	notes := g.admit(ctx, cluster, objects, previous)
+	notes := g.admit(ctx, cluster, objects, previous, objects)
 	if g.guardrails != nil {
 		notes = append(notes, g.checkGuardrails(ctx, objects)...)
 	}
@@ -131,6 +142,11 @@ func (g *Gate) Check(ctx context.Context, cluster generators.Cluster, objects, p
 		notes = append(notes, g.evaluate(ctx, cluster, objects)...)
 	}
 	return g.waive(cluster.Name, notes)
+}
+
+// CheckRemoval returns what policies say about deleting objects from a cluster that leaves the project. Those that it holds are still in force.
+func (g *Gate) CheckRemoval(ctx context.Context, cluster generators.Cluster, deleted, held []*object.Object) finding.List {
+	return g.waive(cluster.Name, slices.DeleteFunc(g.admit(ctx, cluster, nil, deleted, held), func(n note) bool { return n.policy == "" }))
 }
 
 func (g *Gate) checkGuardrails(ctx context.Context, objects []*object.Object) (notes []note) {

@@ -31,15 +31,49 @@ type Waiver struct {
 
 type trackedWaiver struct {
 	Waiver
-	used atomic.Bool
+	number int
+	used   atomic.Bool
 }
 
-func (w *trackedWaiver) matches(cluster string, n *note) bool {
-	rule, policy, narrowed := strings.Cut(w.Rule, ":")
-	if rule != n.Rule || narrowed && policy != n.policy || w.Covers != nil && !w.Covers(cluster) {
-		return false
+func (g *Gate) addWaivers(waivers []Waiver) {
+	g.waiversOf = map[[2]string][]*trackedWaiver{}
+	for i, waiver := range waivers {
+		tracked, key := &trackedWaiver{Waiver: waiver, number: i}, [2]string{waiver.Rule, waiver.Object}
+		g.waivers, g.waiversOf[key] = append(g.waivers, tracked), append(g.waiversOf[key], tracked)
 	}
-	return w.Object == "" || w.Object == n.about.Kind+"/"+n.about.Name || w.Object == waiverName(n.about)
+}
+
+// firstWaiver marks every waiver of a finding as used, and returns the first, or nil.
+func (g *Gate) firstWaiver(cluster string, n *note) (first *trackedWaiver) {
+	for _, rule := range []string{n.Rule, n.Rule + ":" + n.policy} {
+		for _, name := range []string{"", n.about.Kind + "/" + n.about.Name, waiverName(n.about)} {
+			for _, waiver := range g.waiversOf[[2]string{rule, name}] {
+				if waiver.Covers != nil && !waiver.Covers(cluster) {
+					continue
+				}
+				if g.UseWaivers(cluster, waiver.number); first == nil || waiver.number < first.number {
+					first = waiver
+				}
+			}
+		}
+	}
+	return first
+}
+
+// UseWaivers marks waivers as used on a cluster, by their places in the config. The calls for one cluster must not overlap.
+func (g *Gate) UseWaivers(cluster string, numbers ...int) {
+	for _, number := range numbers {
+		g.waivers[number].used.Store(true)
+		used, _ := g.usedWaivers.LoadOrStore(cluster, map[int]bool{})
+		used.(map[int]bool)[number] = true
+	}
+}
+
+// WaiversUsedOn returns what UseWaivers has been told of a cluster.
+func (g *Gate) WaiversUsedOn(cluster string) []int {
+	used, _ := g.usedWaivers.Load(cluster)
+	numbers, _ := used.(map[int]bool)
+	return slices.Sorted(maps.Keys(numbers))
 }
 
 func waiverName(id object.ID) string {
@@ -57,14 +91,7 @@ func waiverHint(rule string, id object.ID) string {
 func (g *Gate) waive(cluster string, notes []note) (findings finding.List) {
 	for i := range notes {
 		n := &notes[i]
-		var by *trackedWaiver
-		for _, waiver := range slices.Backward(g.waivers) {
-			if waiver.matches(cluster, n) {
-				by = waiver
-				by.used.Store(true)
-			}
-		}
-		switch {
+		switch by := g.firstWaiver(cluster, n); {
 		case by == nil:
 			findings = append(findings, n.Finding)
 		case n.live && n.Severity == finding.Error:

@@ -47,7 +47,7 @@ func Compile(sources []Source) (*Policy, finding.List) {
 		return nil, compileFindings(sources[0].File, compiler.Errors)
 	}
 	uses := usesOf(compiler)
-	policy, err := newPolicy(compiler, uses.readsCluster())
+	policy, err := newPolicy(compiler, uses)
 	if err != nil {
 		return nil, compileFindings(sources[0].File, err)
 	}

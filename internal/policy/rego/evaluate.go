@@ -50,13 +50,13 @@ func termOf(data any) *ast.Term {
 	return ast.NewTerm(ast.MustInterfaceToValue(data))
 }
 
-// Evaluate returns what the rules say about an input. Cluster holds the facts
-// for data.precast.cluster, and is needed only if the policy reads them.
+// Evaluate returns what the rules say about an input. Facts holds the cluster
+// and the app for data.precast, and is needed only if the policy reads them.
 // The findings are about the rules themselves, and lie in their files.
-func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, cluster Value) ([]Result, finding.List) {
+func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, facts Value) ([]Result, finding.List) {
 	e := evaluation{Policy: p, input: input.term, steps: &stepCounter{limit: p.StepLimit}, cache: topdown.NewVirtualCache()}
-	if p.ReadsCluster {
-		e.input = ast.ArrayTerm(input.term, cluster.term)
+	if p.ReadsCluster || p.ReadsApp {
+		e.input = ast.ArrayTerm(input.term, facts.term)
 	}
 	defer context.AfterFunc(ctx, e.steps.Cancel)()
 

@@ -22,8 +22,11 @@ const stepLimit = 25_000_000
 // entryName matches the rules that are evaluated: conftest's, and the same with a prefix for a whole cluster.
 var entryName = regexp.MustCompile(`^(cluster_)?(deny|violation|warn)(?:_(\w*))?$`)
 
-// clusterFacts is where a rule for one object finds the facts of its cluster.
-var clusterFacts = ast.MustParseRef("data.precast.cluster")
+// Where a rule for one object finds the facts of its cluster, and the name of its app.
+var (
+	clusterFacts = ast.MustParseRef("data.precast.cluster")
+	appName      = ast.MustParseRef("data.precast.app")
+)
 
 // Rule is a deny, violation or warn rule, with all its definitions.
 type Rule struct {
@@ -48,18 +51,18 @@ func (r *Rule) String() string {
 type Policy struct {
 	// ObjectRules take one object as their input, and ClusterRules all objects of a cluster.
 	ObjectRules, ClusterRules []*Rule
-	// ReadsCluster is set when the results for one object may depend on its cluster.
-	ReadsCluster bool
+	// These are set when the results for one object may depend on its cluster, and on its app.
+	ReadsCluster, ReadsApp bool
 	// StepLimit is how many expressions the rules may evaluate for one input. Zero means any number.
 	StepLimit int64
 
-	compiler  *ast.Compiler
-	store     storage.Store
-	reading   storage.Transaction
+	compiler *ast.Compiler
+	store    storage.Store
+	reading  storage.Transaction
 }
 
-func newPolicy(compiler *ast.Compiler, readsCluster bool) (*Policy, error) {
-	p := &Policy{compiler: compiler, store: inmem.New(), ReadsCluster: readsCluster, StepLimit: stepLimit}
+func newPolicy(compiler *ast.Compiler, u *uses) (*Policy, error) {
+	p := &Policy{compiler: compiler, store: inmem.New(), ReadsCluster: u.reads(clusterFacts), ReadsApp: u.reads(appName), StepLimit: stepLimit}
 	var err error
 	// Nothing writes to the store, so one transaction serves every evaluation.
 	if p.reading, err = p.store.NewTransaction(context.Background()); err != nil {
@@ -106,10 +109,11 @@ const answer = ast.Var("answer")
 
 func (p *Policy) queryFor(rule ast.Ref) (ast.Body, error) {
 	expr := ast.Equality.Expr(ast.NewTerm(rule), ast.NewTerm(answer))
-	if p.ReadsCluster {
+	if p.ReadsCluster || p.ReadsApp {
 		// The query's own input is then a pair, which spares each cluster a store.
 		expr.With = []*ast.With{
-			{Target: ast.NewTerm(clusterFacts.Copy()), Value: ast.MustParseTerm("input[1]")},
+			{Target: ast.NewTerm(clusterFacts.Copy()), Value: ast.MustParseTerm("input[1].cluster")},
+			{Target: ast.NewTerm(appName.Copy()), Value: ast.MustParseTerm("input[1].app")},
 			{Target: ast.MustParseTerm("input"), Value: ast.MustParseTerm("input[0]")},
 		}
 	}

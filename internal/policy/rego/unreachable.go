@@ -60,15 +60,11 @@ func (u *uses) reads(document ast.Ref) bool {
 	return slices.ContainsFunc(u.data, func(d use) bool { return overlap(d.ref, document) })
 }
 
-func (u *uses) readsCluster() bool {
-	return u.reads(clusterFacts)
-}
-
 func (u *uses) neverRuns(p *Policy) finding.List {
 	findings := u.unusedRules(slices.Concat(p.ObjectRules, p.ClusterRules))
 	for _, d := range u.data {
 		defined := slices.ContainsFunc(u.rules, func(rule *ast.Rule) bool { return overlap(d.ref, documentOf(rule)) })
-		if !defined && !overlap(d.ref, clusterFacts) {
+		if !defined && !overlap(d.ref, clusterFacts) && !overlap(d.ref, appName) {
 			findings = append(findings, finding.NewWarning(ruleNeverRuns, d.at,
 				fmt.Sprintf("nothing defines %s, so this expression is always undefined", d.ref.ConstantPrefix()),
 				"Correct the name, or define the data in a Rego file among the policies."))

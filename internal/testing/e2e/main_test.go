@@ -4,11 +4,11 @@ import (
 	"os"
 	"testing"
 
-	"github.com/precast-run/precast/internal/load/input"
+	stage "github.com/precast-run/precast/internal/render"
 )
 
 func TestMain(m *testing.M) {
-	if !input.ServeWorker(os.Args[1:]) {
+	if !stage.ServeWorker(os.Args[1:]) {
 		os.Exit(m.Run())
 	}
 }

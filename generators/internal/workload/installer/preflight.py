@@ -90,7 +90,7 @@ def build_config(config_class: Any, config: dict[str, Any]) -> str:
         built = config_class(**config)
     except (TypeError, ValueError) as error:
         # Pydantic's own text would show the values, which may come from Secrets.
-        details = getattr(error, "errors", list)()
+        details: list[Any] = getattr(error, "errors", list)()
         reasons = [f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}" for detail in details] or [str(error)]
         if unknown:
             reasons.append(f"it has no field {unknown}")

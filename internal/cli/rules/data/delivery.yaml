@@ -1,2 +1,6 @@
 delivery/out-of-date: >-
   The ApplicationSet serves the whole fleet, so a run with --cluster does not write it, and it no longer matches precast.yaml.
+delivery/encrypted: >-
+  SOPS has encrypted an object, and the delivery tool is not set up to decrypt it.
+delivery/unknown-revision: >-
+  A change moves a cluster from or to a revision that the checkout lacks, so diff cannot show what that deletes.

@@ -6,3 +6,5 @@ lock/unreadable-image: >-
   An image could not be read from its registry, a mirror or a local copy. The lock stays as it was.
 lock/version: >-
   precast.lock is in a format that this version of precast does not read.
+lock/unreadable-chart: >-
+  A remote chart cannot be fetched, or a pinned version now has other content.

@@ -20,20 +20,43 @@ spec:
     path: {{scalar .}}
 {{- end}}
     revision: {{scalar .Revision}}
+{{- if and (eq .Delivery "flux") (eq (printf "%.6s" .RepoURL) "ssh://")}}
+    flux: {secretName: flux-system}
+{{- end}}
 {{- end}}
   clusters:
 {{- if .Hub}}
   - name: hub
 {{- end}}
+{{- range .Clusters}}
+  - name: {{scalar .Name}}
+    labels: {env: {{scalar .Name}}, overlay: {{scalar .Overlay}}}
+{{- else}}
   - name: staging
     labels: {env: staging}
   - name: prod
     labels: {env: prod}
+{{- end}}
   apps:
 {{- range .Apps}}
   - name: {{scalar .Name}}
+{{- if .IsKustomization}}
+    inputs:
+    - kustomize: {{scalar .Input}}
+{{- else}}
     inputs: [{{scalar .Input}}]
-{{- if .OnHub}}
+{{- end}}
+{{- if .Overlays}}
+    values: {}
+    clusters:
+      matchExpressions:
+      - key: overlay
+        operator: In
+        values:
+{{- range .Overlays}}
+        - {{scalar .}}
+{{- end}}
+{{- else if .OnHub}}
     clusters: {names: [hub]}
 {{- else if $.Hub}}
     clusters:

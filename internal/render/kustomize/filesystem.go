@@ -1,4 +1,4 @@
-package component
+package kustomize
 
 import (
 	"io/fs"

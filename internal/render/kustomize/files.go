@@ -1,7 +1,8 @@
-package component
+package kustomize
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/precast-run/precast/internal/core/document"
@@ -30,7 +31,7 @@ func (l *loader) readData(name string, at finding.Location) {
 	l.files[name] = raw
 	l.findings = append(l.findings, document.CheckSize(name, raw)...)
 	if utf8.Valid(raw) && bytes.Contains(raw, []byte("\r\n")) {
-		l.findings = append(l.findings, finding.NewWarning("component/line-ends", finding.StartOf(name),
+		l.findings = append(l.findings, finding.NewWarning(l.rule("line-ends"), finding.StartOf(name),
 			"the file has CRLF line ends, which go into the generated object as they are, so a checkout with LF renders another",
 			"Save it with LF, and keep it so with `eol=lf` in .gitattributes. If CRLF is meant, write the object out, with \\r\\n in a quoted string."))
 	}
@@ -44,19 +45,45 @@ func (l *loader) readVariables(name string, at finding.Location) {
 
 func (l *loader) readResources(name string, at finding.Location) {
 	documents, findings := manifest.Flatten(l.readYAML(name, at)...)
+	if l.resources[name] = documents; l.isInput {
+		return
+	}
 	l.findings = append(l.findings, findings...)
 	for _, doc := range documents {
 		if doc.Text("kind") == "" || doc.Get("metadata", "name").IsNull() {
 			l.fail(ruleInvalid, doc.Locate(""), "a resource needs a kind and a metadata.name", "Add them, or list the file under patches if it is one.")
 		}
-		l.added[[2]string{doc.Text("kind"), doc.Text("metadata", "name")}] = doc
 		l.checkMetadata(doc, "", "")
 	}
 	l.files[name] = marshal(documents)
 }
 
-// readYAML parses a file first, since kustomize's own errors have no line.
+// readYAML parses a file first, since kustomize's own errors have no line. An input's files reach kustomize as they are.
 func (l *loader) readYAML(name string, at finding.Location) []*document.Node {
+	if _, known := l.parsed[name]; known || !l.isInput {
+		return l.readStrictly(name, at)
+	}
+	text, findings := document.CheckText(name, l.read(name, at, l.project.ReadFile))
+	l.findings = append(l.findings, findings...)
+	documents, findings := document.Parse(name, text)
+	if l.keepForLater(findings); len(findings) > 0 {
+		documents, _ = document.ParseLoosely(name, text)
+	}
+	l.parsed[name], l.files[name] = documents, text
+	return documents
+}
+
+// keepForLater holds back the mistakes that matter only if kustomize fails.
+func (l *loader) keepForLater(findings finding.List) {
+	if l.isInput && !slices.ContainsFunc(findings, document.IsOverLimit) {
+		l.unparsed = append(l.unparsed, findings...)
+	} else {
+		l.findings = append(l.findings, findings...)
+	}
+}
+
+// readStrictly gives kustomize only what was understood here.
+func (l *loader) readStrictly(name string, at finding.Location) []*document.Node {
 	if documents, known := l.parsed[name]; known {
 		return documents
 	}

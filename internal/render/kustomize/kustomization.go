@@ -1,4 +1,4 @@
-package component
+package kustomize
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ import (
 	"github.com/precast-run/precast/internal/core/jsonlike"
 )
 
-// pluginFields run code or fetch charts, which a pure render cannot allow.
+// pluginFields may run code or fetch charts. An app's component may have none, and an input those that plugins.go and charts.go allow.
 var pluginFields = []string{"generators", "transformers", "validators", "helmCharts", "helmGlobals", "helmChartInflationGenerator"}
 
 // reference is a path in a kustomization.
@@ -80,7 +80,10 @@ func isInline(entry string) bool {
 
 func (l *loader) checkKustomization(kustomization *document.Node) {
 	for _, field := range kustomization.Fields {
-		if slices.ContainsFunc(pluginFields, func(name string) bool { return strings.EqualFold(name, field.Key) }) {
+		isPlugin := slices.ContainsFunc(pluginFields, func(name string) bool { return strings.EqualFold(name, field.Key) })
+		if isPlugin && l.isInput && (!slices.Contains(pluginFields, field.Key) || field.Key == "helmChartInflationGenerator") {
+			l.fail(ruleForbidden, field.Pos.At(field.Key), "precast does not run "+field.Key, "Use helmCharts, generators, transformers or validators, spelt so.")
+		} else if isPlugin && !l.isInput {
 			l.fail(ruleForbidden, field.Pos.At(field.Key), fmt.Sprintf("%s runs plugins, which a component may not use", field.Key),
 				"Use patches, replacements or another of the kustomization's own fields.")
 		}

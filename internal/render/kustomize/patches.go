@@ -1,4 +1,4 @@
-package component
+package kustomize
 
 import (
 	"maps"
@@ -44,6 +44,9 @@ func (l *loader) readPatch(p *patch) {
 	if p.isList = len(p.edits) == 1 && p.edits[0].Kind == document.List; p.isList {
 		p.edits = p.edits[0].Items
 	}
+	if l.patches = append(l.patches, p); l.isInput {
+		return
+	}
 	for _, edit := range p.edits {
 		if keys, value := operation(edit); value == nil {
 			l.checkMetadata(edit, "", "")
@@ -56,7 +59,6 @@ func (l *loader) readPatch(p *patch) {
 			l.checkMetadata(value, keys[len(keys)-2], keys[len(keys)-1])
 		}
 	}
-	l.patches = append(l.patches, p)
 }
 
 // inlineText returns the string that holds the patch, or nil if a file does.
@@ -72,8 +74,9 @@ func (p *patch) inlineText() *document.Node {
 
 func (l *loader) parseInline(text *document.Node) []*document.Node {
 	documents, findings := document.ParseEmbedded(text)
-	l.findings = append(l.findings, findings...)
-	l.checkDocuments(documents)
+	if l.keepForLater(findings); !l.isInput {
+		l.checkDocuments(documents)
+	}
 	return documents
 }
 
@@ -90,12 +93,15 @@ func operation(edit *document.Node) (keys []string, value *document.Node) {
 	return keys, edit.Get("value")
 }
 
-// whole returns the entry as kustomize gets it.
-func (p *patch) whole() *document.Node {
-	if p.inlineText() == nil {
-		return p.entry
+// entries returns the entry of each patch as kustomize gets it.
+func (k *Kustomization) entries() []*document.Node {
+	entries := make([]*document.Node, len(k.patches))
+	for i, p := range k.patches {
+		if entries[i] = p.entry; !k.isInput && p.inlineText() != nil {
+			entries[i] = p.upTo(len(p.edits))
+		}
 	}
-	return p.upTo(len(p.edits))
+	return entries
 }
 
 // upTo returns an entry that makes only the first edits.
@@ -111,20 +117,23 @@ func (p *patch) upTo(count int) *document.Node {
 	return p.entry.Without("path").With("patch", text)
 }
 
-// filesWith returns the component's files, with no patches but the entries, which stand for its first ones.
-func (c *Component) filesWith(entries []*document.Node) map[string][]byte {
+// filesWith returns the files by their path in a build, with no patches but the entries, which stand for its first ones.
+func (k *Kustomization) filesWith(entries []*document.Node) map[string][]byte {
 	lists := map[[2]string][]*document.Node{}
-	for i, p := range c.patches {
+	for i, p := range k.patches {
 		key := [2]string{p.kustomization, p.list}
 		lists[key] = append(lists[key], entries[min(i, len(entries)):min(i+1, len(entries))]...)
 	}
-	kustomizations := maps.Clone(c.kustomizations)
+	kustomizations := maps.Clone(k.kustomizations)
 	for key, items := range lists {
 		kustomizations[key[0]] = kustomizations[key[0]].With(key[1], &document.Node{Kind: document.List, Items: items})
 	}
-	files := maps.Clone(c.files)
+	files := make(map[string][]byte, len(k.files))
+	for name, text := range k.files {
+		files[path.Join(k.mount, name)] = text
+	}
 	for name, kustomization := range kustomizations {
-		files[name] = marshal([]*document.Node{kustomization})
+		files[path.Join(k.mount, name)] = marshal([]*document.Node{kustomization})
 	}
 	return files
 }

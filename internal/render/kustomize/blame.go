@@ -1,4 +1,4 @@
-package component
+package kustomize
 
 import (
 	"regexp"
@@ -13,16 +13,17 @@ import (
 )
 
 // culprit finds the edit at which a build fails. Kustomize's errors name no line, so it builds with fewer and fewer.
-func (c *Component) culprit(stream []byte, entries []*document.Node) finding.Location {
+func (k *Kustomization) culprit(build func(entries []*document.Node) ([]byte, error)) finding.Location {
+	entries := k.entries()
 	fails := func(entries []*document.Node) bool {
-		_, err := c.build(stream, entries)
+		_, err := build(entries)
 		return err != nil
 	}
 	count := sort.Search(len(entries), func(n int) bool { return fails(entries[:n]) })
 	if count == 0 {
-		return c.At
+		return k.At
 	}
-	p, earlier := c.patches[count-1], slices.Clip(entries[:count-1])
+	p, earlier := k.patches[count-1], slices.Clip(entries[:count-1])
 	if len(p.edits) == 0 {
 		return p.entry.Locate("")
 	}
@@ -34,33 +35,51 @@ func (c *Component) culprit(stream []byte, entries []*document.Node) finding.Loc
 }
 
 // OriginOf returns the origin of an object that the component added or renamed.
-func (c *Component) OriginOf(id object.ID) object.Origin {
-	if doc := c.added[[2]string{id.Kind, id.Name}]; doc != nil {
-		return doc
+func (k *Kustomization) OriginOf(id object.ID) object.Origin {
+	for _, doc := range k.Resources() {
+		if doc.Text("kind") == id.Kind && doc.Text("metadata", "name") == id.Name {
+			return doc
+		}
 	}
-	return &document.Node{Pos: c.position()}
+	return &document.Node{Pos: k.position()}
 }
 
-func (c *Component) position() document.Position {
-	return document.Position{File: c.At.File, Line: c.At.Line, Column: c.At.Column}
+func (k *Kustomization) position() document.Position {
+	return document.Position{File: k.At.File, Line: k.At.Line, Column: k.At.Column}
 }
 
 // Locator returns a function that finds a field of an object that the component changed in the
 // last patch that writes it, or else returns At. Steps are the keys and indexes that lead to the field.
-func (c *Component) Locator(id object.ID, content map[string]any) func(steps []any) finding.Location {
+func (k *Kustomization) Locator(id object.ID, content map[string]any) func(steps []any) finding.Location {
 	return func(steps []any) finding.Location {
-		for _, p := range slices.Backward(c.patches) {
-			for _, edit := range slices.Backward(p.edits) {
-				if !p.aimsAt(edit, id) {
-					continue
-				}
-				if at, found := locate(edit, content, steps); found {
-					return at
-				}
+		if at, found := lastWriter(k.editsOf(id, id.Name, nil), content, steps); found {
+			return at
+		}
+		return k.At
+	}
+}
+
+// editsOf returns, in order, the edits that aim at an object by its first or its final name. Applies, if set, picks the kustomizations to look at.
+func (k *Kustomization) editsOf(id object.ID, firstName string, applies func(kustomization string) bool) (edits []*document.Node) {
+	first := id
+	first.Name = firstName
+	for _, p := range k.patches {
+		for _, edit := range p.edits {
+			if (p.aimsAt(edit, id) || firstName != id.Name && p.aimsAt(edit, first)) && (applies == nil || applies(p.kustomization)) {
+				edits = append(edits, edit)
 			}
 		}
-		return c.At
 	}
+	return edits
+}
+
+func lastWriter(edits []*document.Node, content map[string]any, steps []any) (finding.Location, bool) {
+	for _, edit := range slices.Backward(edits) {
+		if at, found := locate(edit, content, steps); found {
+			return at, true
+		}
+	}
+	return finding.Location{}, false
 }
 
 // aimsAt goes by kind and name alone, which is near enough to choose between patches that write the same value.
@@ -70,8 +89,11 @@ func (p *patch) aimsAt(edit *document.Node, id object.ID) bool {
 		return edit.Text("kind") == id.Kind && edit.Text("metadata", "name") == id.Name
 	}
 	matches := func(pattern, text string) bool {
+		if pattern == "" || regexp.QuoteMeta(pattern) == pattern {
+			return pattern == "" || pattern == text
+		}
 		matched, _ := regexp.MatchString("^(?:"+pattern+")$", text)
-		return matched || pattern == ""
+		return matched
 	}
 	return matches(target.Text("kind"), id.Kind) && matches(target.Text("name"), id.Name)
 }

@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/precast-run/precast/generators"
+	"github.com/precast-run/precast/internal/core/fieldpath"
+	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/problem"
+)
+
+func isEncrypted(o *object.Object) bool {
+	return o != nil && object.Map(o.Content, "sops") != nil
+}
+
+func isCipherText(value any) bool {
+	return strings.HasPrefix(object.Text(value), "ENC[")
+}
+
+// checkDecryption is silent if the project names no tool, since the user's own may decrypt.
+func (s *server) checkDecryption(objects []*object.Object) {
+	resolution := "Set spec.delivery.flux.decryption in precast.yaml."
+	for _, o := range objects {
+		if s.tool == "" || s.decrypts || !isEncrypted(o) {
+			continue
+		}
+		if s.tool == generators.ArgoCD {
+			resolution = "Argo CD has no SOPS of its own: use a SealedSecret or an ExternalSecret. If a plugin of yours decrypts it, " + waiverHint("delivery/encrypted", o.ID)
+		}
+		s.notes = append(s.notes, noteOn(o, finding.Error, "delivery/encrypted", "sops", "SOPS has encrypted it, and nothing will decrypt it, so a server refuses it", resolution))
+	}
+}
+
+// decrypted returns an object that SOPS encrypted much as the delivery tool will apply it. Each hidden value is some value of its type.
+func decrypted(o *object.Object) *object.Object {
+	if !isEncrypted(o) {
+		return o
+	}
+	content := withStandIns(o.Content).(map[string]any)
+	delete(content, "sops")
+	return o.With(content)
+}
+
+func withStandIns(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, field := range v {
+			fields[key] = withStandIns(field)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = withStandIns(item)
+		}
+		return items
+	}
+	switch text := object.Text(value); {
+	case !isCipherText(value):
+		return value
+	case strings.HasSuffix(text, "type:int]"), strings.HasSuffix(text, "type:float]"):
+		return int64(1)
+	case strings.HasSuffix(text, "type:bool]"):
+		return false
+	}
+	// This is a name, and base64 too.
+	return "withheld"
+}
+
+// aboutClearText leaves out the problems of values that are only stand-ins.
+func aboutClearText(o *object.Object, problems problem.List) problem.List {
+	if !isEncrypted(o) {
+		return problems
+	}
+	return slices.DeleteFunc(slices.Clone(problems), func(p problem.Problem) bool {
+		// A server has moved a Secret's stringData into its data by the time that it checks them.
+		return isCipherText(fieldpath.Get(o.Content, p.Path)) || isCipherText(fieldpath.Get(o.Content, "stringData"+strings.TrimPrefix(p.Path, "data")))
+	})
+}
