@@ -36,7 +36,7 @@ runs:
 
   - name: Restore precast
     id: cache
-    uses: actions/cache/restore@v4
+    uses: actions/cache/restore@v5
     with:
       path: ${{ runner.temp }}/precast
       key: precast-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
@@ -56,7 +56,7 @@ runs:
   # Saved here and not after the job, which a failed check would skip.
   - name: Save precast
     if: steps.cache.outputs.cache-hit != 'true'
-    uses: actions/cache/save@v4
+    uses: actions/cache/save@v5
     with:
       path: ${{ runner.temp }}/precast
       key: ${{ steps.cache.outputs.cache-primary-key }}

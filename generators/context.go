@@ -73,6 +73,8 @@ type Context struct {
 	// AgentImage is empty when the project names none.
 	AgentImage string
 	Delivery   DeliveryTool
+	// DeliveryNamespace is the tool's own. DeliveryAccount is Argo CD's AppProject, or the ServiceAccount that Flux applies as, if any.
+	DeliveryNamespace, DeliveryAccount string
 	// Lock is nil when there is no lock file.
 	Lock *lock.File
 	// Cache lasts for one run, and may be nil. Use it through [Cached].

@@ -58,6 +58,9 @@ type Object struct {
 	// Predicted marks an object that something in the cluster will create.
 	// Policies see it and its changes, and it is never deployed.
 	Predicted bool
+	// AppSuffix, if set, puts the object in a folder of its own, named after its app and this. It is for a kind that exists only
+	// once the app runs, with which in its own folder Flux would apply nothing.
+	AppSuffix string
 	// Advice replaces the general resolution when a policy refuses a change to the object.
 	Advice string
 }

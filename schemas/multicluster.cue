@@ -21,19 +21,30 @@ package schemas
 	// The fleet's name and namespace on the hub.
 	metadata!: #Metadata
 	// The fleet that is wanted.
-	spec!: {
-		@refuse("addOnConfigs hubAddOns", "precast does not install add-ons. Add their manifests to the hub as inputs of an app.")
-		#FleetSpec
-	}
+	spec!: #FleetSpec
 }
 
 #FleetSpec: {
+	@refuse("hubAddOns", "These are other products' installers. Add their manifests or charts to the hub as inputs of an app.")
+
 	// The cluster that manages the others.
 	hub: #FleetHub
 	// The clusters that join the hub.
-	spokes?: [...{
-		@refuse("addOns", "precast does not install add-ons. Add ManagedClusterAddOn manifests to the hub as inputs of an app.")
-		#FleetSpoke
+	spokes?: [...#FleetSpoke]
+	// Whether each spoke's ManagedCluster also gets the labels of the project's cluster of that name.
+	copyClusterLabels?: bool
+	// Add-ons that spokes may name. The manifests of add-on A at version V are under manifestsRaw in the ConfigMap fleet-addon-A-V, among the inputs.
+	addOnConfigs?: [...{
+		// The add-on's name.
+		name!: #DNSLabel
+		// Its version. Of several, the first is the one in use, unless a later one has overwrite.
+		version: *"v0.0.1" | #DNSSubdomain
+		// Whether its agent gets a credential for the hub.
+		hubRegistration?: bool
+		// A ClusterRole that the agent gets in its cluster's namespace on the hub.
+		clusterRoleBinding?: #Text
+		// Whether this version takes the place of an earlier one in the list.
+		overwrite?: bool
 	}]
 	// How spokes prove who they are.
 	registrationAuth: #FleetRegistrationAuth
@@ -115,8 +126,10 @@ package schemas
 	chartRepository: *"https://open-cluster-management.io/helm-charts" | #FleetHTTPSURL
 	// The chart's version.
 	chartVersion: *"0.7.0" | #Text
-	// The namespace in which Argo CD reads Applications. Not used with Flux.
+	// The namespace in which Argo CD reads Applications; spec.delivery.namespace replaces the default. Not used with Flux.
 	argoCDNamespace: *"argocd" | #DNSLabel
+	// The namespace of the HelmRelease, if that is not the control plane's own. The render sets it.
+	fluxNamespace?: #DNSLabel
 	// The tool that installs the chart. The render sets it.
 	installedBy?: "argocd" | "flux"
 }
@@ -147,6 +160,21 @@ package schemas
 	driver?: #FleetDriver
 	// The spoke's removal policy, in place of the fleet's.
 	removalPolicy?: "Delete" | "Orphan"
+	// Labels that the agent keeps on the ManagedCluster.
+	labels?: [string]: string
+	// The ManagedClusterSet that the cluster is in.
+	clusterSet?: #DNSLabel
+	// The add-ons that run on the spoke.
+	addOns?: [...{
+		@refuse("annotations", "The hub makes each ManagedClusterAddOn from a Placement, which carries no annotations. Use deploymentConfig.customizedVariables.")
+
+		// The name of an entry of addOnConfigs.
+		configName!: #DNSLabel
+		// The namespace of its agent, in place of the one in its manifests.
+		installNamespace?: #DNSLabel
+		// The spec of an AddOnDeploymentConfig for this spoke.
+		deploymentConfig?: {...}
+	}]
 	// Who applies the spoke's install. The render sets it.
 	owner?: "Overlay" | "Agent" | "User"
 }
@@ -204,9 +232,9 @@ package schemas
 	grpc?: {
 		// The host, and perhaps the port, at which spokes reach it.
 		server!: =~"^[a-zA-Z0-9.-]+(:[0-9]+)?$" @hint("Write a host and perhaps a port, with no scheme.")
-		// PEM certificates with which spokes verify it.
+		// PEM certificates with which spokes verify it; by default, the CA that the hub signs it with.
 		ca?: string
-		// How it is exposed.
+		// How it is exposed. OCM has not implemented route.
 		endpointType: *"hostname" | "loadBalancer" | "route"
 		// Users whose certificate requests the hub itself approves.
 		autoApprovedIdentities?: [...#Text]

@@ -99,6 +99,8 @@ func (a *access) runHub(spec *v1alpha1.Spec) {
 		ocm.Rule(ocm.OperatorGroup, "clustermanagers", "get list watch"),
 		ocm.Rule(ocm.ClusterGroup, "managedclusters", "get list watch patch delete"),
 		ocm.Rule(ocm.RegisterGroup, "managedclusters/accept", "update"),
+		// Leaving a set takes this too, by when the spec no longer names the set.
+		ocm.Rule(ocm.ClusterGroup, "managedclustersets/join", "create"),
 		ocm.Rule(certificatesv1.GroupName, "certificatesigningrequests", "list watch delete"),
 		ocm.Rule(certificatesv1.GroupName, "certificatesigningrequests/approval", "update"),
 		ocm.Rule(certificatesv1.GroupName, "signers", "approve", certificatesv1.KubeAPIServerClientSignerName),
@@ -114,6 +116,10 @@ func (a *access) runHub(spec *v1alpha1.Spec) {
 	}
 	if slices.ContainsFunc(spec.Spokes, func(s v1alpha1.Spoke) bool { return s.Klusterlet.ForceInternalEndpointLookup }) {
 		a.in(metav1.NamespacePublic, ocm.Rule("", "configmaps", "get", "cluster-info"))
+	}
+	if grpc := spec.RegistrationAuth.GRPC; grpc != nil && grpc.CA == "" {
+		// The hub's operator has yet to make the ConfigMap's namespace, so no Role can be put there.
+		a.everywhere(ocm.Rule("", "configmaps", "get", ocm.CABundle))
 	}
 	if !ocm.InstallsHub(&spec.Hub) {
 		return

@@ -109,6 +109,9 @@ func (g *generator) checkAuth() {
 	if auth.GRPC != nil {
 		g.checkCertificates(authPath+".grpc.ca", auth.GRPC.CA)
 	}
+	if auth.GRPC != nil && auth.GRPC.EndpointType == "route" {
+		g.Error("multicluster/driver", authPath+".grpc.endpointType", "OCM has not implemented this type", "Use hostname, and add a Route with TLS passthrough to the inputs.")
+	}
 	for i, pattern := range auth.AutoApprovedARNPatterns {
 		if _, err := regexp.Compile(pattern); err != nil {
 			g.Error("multicluster/auto-approval", fieldpath.Index(authPath+".autoApprovedARNPatterns", i), err.Error(),

@@ -142,6 +142,11 @@ func (g *generator) checkAgainstHub(path string, spoke *v1alpha1.Spoke) {
 			fmt.Sprintf("inCluster means the hub, %s, and %q is another cluster of the project", g.hub, spoke.Name),
 			"Give the spoke a secretReference, or rename it.")
 	}
+	if spoke.Klusterlet.Source.BundleVersion != "default" && g.outrunsControlPlane(spoke) {
+		g.Error("multicluster/version-skew", path+".klusterlet.source.bundleVersion",
+			"this klusterlet watches a version of the add-on API that the control plane does not serve, and so exits every ten minutes",
+			"Use "+controlPlaneBundle+" or older, or set AddonManagement=false in the klusterlet's featureGates.")
+	}
 	if !ocm.InstallsHub(&g.spec.Hub) {
 		return
 	}

@@ -3,6 +3,9 @@ package multicluster
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -16,6 +19,9 @@ import (
 const (
 	controlPlanePath  = hubPath + ".singleton"
 	controlPlaneChart = "multicluster-controlplane"
+	controlPlaneImage = "quay.io/open-cluster-management/" + controlPlaneChart + ":latest"
+	// controlPlaneBundle is the newest klusterlet whose add-on API the chart's version 0.7.0 serves.
+	controlPlaneBundle = "v1.2.1"
 )
 
 // addControlPlane hands the chart to the delivery tool. The chart makes keys
@@ -27,6 +33,16 @@ func (g *generator) addControlPlane() {
 	}
 	values := g.chartValues(cmp.Or(plane.Helm, &v1alpha1.Helm{}))
 	g.checkChartValues(values)
+	values = g.withAddress(values)
+	if mirrored := g.ctx.Cluster.Mirror(cmp.Or(object.Text(values, "image"), controlPlaneImage)); mirrored != controlPlaneImage {
+		values["image"] = mirrored
+	}
+	if plane.FluxNamespace = ""; g.ctx.Delivery == generators.ArgoCD && plane.ArgoCDNamespace == "argocd" {
+		plane.ArgoCDNamespace = cmp.Or(g.ctx.DeliveryNamespace, plane.ArgoCDNamespace)
+	} else if g.ctx.Delivery == generators.Flux && g.ctx.DeliveryAccount != "" {
+		// A HelmRelease can use only a ServiceAccount of its own namespace.
+		plane.FluxNamespace = g.ctx.DeliveryNamespace
+	}
 	plane.Helm, plane.InstalledBy = nil, string(g.ctx.Delivery)
 	if g.spec.Hub.Kubeconfig.InCluster {
 		// The hub is not the cluster that runs it. It publishes its own kubeconfig.
@@ -42,9 +58,9 @@ func (g *generator) addControlPlane() {
 		case "Application":
 			// Without the finalizer, deleting an Application leaves what it installed.
 			installer.SetFinalizers([]string{"resources-finalizer.argocd.argoproj.io"})
-			installer.Object["spec"] = application(plane, values)
+			installer.Object["spec"] = object.Set(application(plane, values), cmp.Or(g.ctx.DeliveryAccount, "default"), "project")
 		case "HelmRelease":
-			installer.Object["spec"] = helmRelease(plane, values)
+			installer.Object["spec"] = helmRelease(plane, values, g.ctx.DeliveryAccount)
 		default:
 			installer.Object["spec"] = map[string]any{"interval": "1h", "url": plane.ChartRepository}
 		}
@@ -78,6 +94,17 @@ func (g *generator) checkChartValues(values map[string]any) {
 				"Remove it, and have the delivery tool read it from a Secret, with a patch in precast.yaml.")
 		}
 	}
+	if features, isSet := values["features"].(string); !isSet || strings.Contains(features, ocm.AutoApprovalGate+"=true") {
+		g.Warn("multicluster/auto-approval", path, "the chart turns on "+ocm.AutoApprovalGate+", so the hub accepts every cluster that registers, and bypasses the agent's checks",
+			"Set the value features to DefaultClusterSet=true.")
+	}
+	if image := cmp.Or(object.Text(values, "image"), controlPlaneImage); strings.HasSuffix(image, ":latest") {
+		g.Warn("multicluster/helm-values", path, "the control plane runs "+image+", which changes without a commit", "Set the value image to a release or a digest.")
+	}
+	if g.ctx.Delivery == generators.Flux && object.Get(values, "apiserver", "generateCA") == true {
+		g.Warn("multicluster/helm-values", path, "under Flux, generateCA makes a new CA at each upgrade, after which no spoke trusts the hub",
+			"Remove it, or give the chart a CA of yours from a Secret.")
+	}
 	exposures := 0
 	for _, way := range []string{"route", "loadbalancer", "nodeport"} {
 		if object.Get(values, way, "enabled") == true {
@@ -90,19 +117,47 @@ func (g *generator) checkChartValues(values map[string]any) {
 	}
 }
 
-func helmRelease(plane *v1alpha1.ControlPlane, values map[string]any) map[string]any {
-	return map[string]any{
+func (g *generator) outrunsControlPlane(spoke *v1alpha1.Spoke) bool {
+	plane := g.spec.Hub.Singleton
+	tag, _ := ocm.Tag(spoke.Klusterlet.Source.BundleVersion)
+	gates, _ := ocm.SpokeGates.Parse(spoke.Klusterlet.FeatureGates)
+	isOn, isSet := gates["AddonManagement"]
+	return plane != nil && !ocm.Newer(plane.ChartVersion, "0.7.0") && (tag == ocm.Latest || ocm.Newer(tag, controlPlaneBundle)) && (isOn || !isSet)
+}
+
+// withAddress gives the control plane the host name without which it does not start. A Route or a load balancer has one of its own.
+func (g *generator) withAddress(values map[string]any) map[string]any {
+	if object.Text(values, "apiserver", "externalHostname") != "" || object.Get(values, "route", "enabled") == true || object.Get(values, "loadbalancer", "enabled") == true {
+		return values
+	}
+	address, err := url.Parse(g.spec.Hub.APIServer)
+	if err != nil || address.Hostname() == "" {
+		g.Error("multicluster/hub-address", hubPath+".apiServer", "the control plane does not start without a host name at which spokes reach it",
+			"Set "+hubPath+".apiServer, or enable route or loadbalancer in singleton.helm.")
+		return values
+	}
+	if port, err := strconv.ParseInt(address.Port(), 10, 32); err == nil && object.Get(values, "apiserver", "externalPort") == nil {
+		values = object.Set(values, port, "apiserver", "externalPort")
+	}
+	return object.Set(values, address.Hostname(), "apiserver", "externalHostname")
+}
+
+func helmRelease(plane *v1alpha1.ControlPlane, values map[string]any, account string) map[string]any {
+	spec := map[string]any{
 		"interval": "1h", "releaseName": plane.Name, "values": values,
 		"chart": map[string]any{"spec": map[string]any{
 			"chart": controlPlaneChart, "version": plane.ChartVersion,
 			"sourceRef": map[string]any{"kind": "HelmRepository", "name": plane.Name},
 		}},
 	}
+	if account != "" {
+		spec["serviceAccountName"], spec["targetNamespace"], spec["storageNamespace"] = account, plane.Name, plane.Name
+	}
+	return spec
 }
 
 func application(plane *v1alpha1.ControlPlane, values map[string]any) map[string]any {
 	return map[string]any{
-		"project":     "default",
 		"destination": map[string]any{"server": "https://kubernetes.default.svc", "namespace": plane.Name},
 		"source": map[string]any{
 			"repoURL": plane.ChartRepository, "chart": controlPlaneChart, "targetRevision": plane.ChartVersion,

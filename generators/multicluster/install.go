@@ -59,11 +59,11 @@ func (g *generator) addSpoke(i int) {
 	g.addProtected(own, install.Klusterlet)
 }
 
-// addPullSecret adds the empty Secret that the operator's ServiceAccount names,
+// addPullSecret adds the empty Secret that the operator's pod names,
 // unless the agent will write a real one.
 func (g *generator) addPullSecret(like generators.Object, source *v1alpha1.Source, operator *ocm.Operator) {
 	if source.ImagePullSecret != nil {
-		waive(operator.Account, "dangling-reference", "The agent writes the pull Secret.")
+		waive(operator.Deployment, "dangling-reference", "The agent writes the pull Secret.")
 		return
 	}
 	secret := ocm.EmptyPullSecret()

@@ -38,6 +38,8 @@ type generator struct {
 	spec  *v1alpha1.Spec
 	// hub is the name of the hub's cluster.
 	hub string
+	// bindsGlobalSet is set once the fleet's namespace has been given every cluster.
+	bindsGlobalSet bool
 }
 
 // Generate renders a defaulted MultiCluster for its hub. A singleton control
@@ -53,6 +55,8 @@ func Generate(ctx *generators.Context, in *v1alpha1.MultiCluster) generators.Res
 	g.checkHub()
 	g.checkAuth()
 	g.checkSpokes()
+	g.checkLabels()
+	g.checkAddOns()
 	if g.Failed() {
 		return g.Result
 	}
@@ -63,6 +67,9 @@ func Generate(ctx *generators.Context, in *v1alpha1.MultiCluster) generators.Res
 	for i := range g.spec.Spokes {
 		g.addSpoke(i)
 	}
+	g.addClusterSets()
+	g.addAddOns()
+	g.checkPlacements()
 	g.addAccess()
 	g.addFleet()
 	return g.Result
@@ -76,11 +83,16 @@ func (g *generator) resolve() {
 	pinBundle(&hub.ClusterManager.Source)
 	for i := range g.spec.Spokes {
 		spoke := &g.spec.Spokes[i]
+		if spoke.Klusterlet.Source.BundleVersion == "default" && g.outrunsControlPlane(spoke) {
+			spoke.Klusterlet.Source.BundleVersion = controlPlaneBundle
+		}
 		pinBundle(&spoke.Klusterlet.Source)
+		spoke.Labels = g.labelsOf(spoke)
 		if spoke.Owner = g.ownerOf(spoke); spoke.Owner == v1alpha1.OwnerAgent {
 			g.finishImages(&spoke.Klusterlet.Source)
 		}
 	}
+	g.spec.CopyClusterLabels = false
 }
 
 func pinBundle(source *v1alpha1.Source) {

@@ -144,7 +144,7 @@ func (d *draft) collect(in *Input, result generators.Result) {
 	for _, generated := range result.Objects {
 		m := ownedObject{Object: d.converter.newObject(generated, in), owners: owners, cluster: generated.Cluster}
 		if !generated.Shared {
-			m.App = a.Name
+			m.App = a.Name + generated.AppSuffix
 		}
 		if m.cluster == "" || m.cluster == d.cluster.Name {
 			d.objects = append(d.objects, m)

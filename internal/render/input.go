@@ -43,6 +43,9 @@ func (r *Renderer) newInput(node *document.Node, h home) *Input {
 	}
 	node = input.Tidy(node, h.known, h.namespace)
 	in := &Input{ID: input.IDOf(node), Node: node, home: h, Registration: kinds.LookupIn(h.known, node.Text("apiVersion"), node.Text("kind"))}
+	if in.Registration != nil && in.Registration.Normalize != nil {
+		in.Node = in.Registration.Normalize(node)
+	}
 	in.validate = sync.OnceValues(func() (*object.Object, finding.List) {
 		if in.Registration == nil {
 			return r.validatePlain(in)

@@ -143,7 +143,10 @@ func (l *loader) prepare() {
 	l.sharedContext = generators.Context{Fleet: p.Fleet, Distributions: p.Distributions, AgentImage: p.Agent.Image, Lock: p.Lock}
 	l.sharedContext.Cache = memo.New[any, any](1024)
 	if p.Delivery != nil {
-		l.sharedContext.Delivery = p.Delivery.Tool
+		l.sharedContext.Delivery, l.sharedContext.DeliveryNamespace = p.Delivery.Tool, p.Delivery.Namespace
+		if l.sharedContext.DeliveryAccount = p.Delivery.Flux.ServiceAccountName; p.Delivery.Tool == generators.ArgoCD {
+			l.sharedContext.DeliveryAccount = p.Delivery.ArgoCD.Project
+		}
 	}
 	for _, o := range p.External.Objects {
 		l.sharedContext.External = append(l.sharedContext.External, generators.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})

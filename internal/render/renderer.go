@@ -143,7 +143,7 @@ func (r *Renderer) Base(name string) []*object.Object {
 		p.hasSources = first.hasSources
 		base := r.finish(r.generate(generators.Cluster{Platform: generators.Kubernetes, Kubernetes: project.DefaultKubernetes}, []*placement{p}), nil)
 		if !base.Findings.HasErrors() {
-			return slices.DeleteFunc(base.Objects, func(o *object.Object) bool { return o.App == "" || o.Predicted })
+			return slices.DeleteFunc(base.Objects, func(o *object.Object) bool { return o.App != name || o.Predicted })
 		}
 	}
 	return nil

@@ -151,7 +151,7 @@ func (b *Builder) checkOwnCommand(p *pod) {
 	line, version := b.ownCommandLine(), p.serverVersion()
 	isRecent := version != "" && provider.AtLeast(version, "1.2")
 	mayBeRecent := isRecent || version == "" && strings.Contains(startsOGX.FindString(line), "ogx")
-	if b.workers() > 1 && !strings.Contains(strings.ToLower(line), "workers") && !(mayBeRecent && b.kind.StateDir == ogxStateDir) {
+	if b.workers() > 1 && !strings.Contains(strings.ToLower(line), "workers") && (!mayBeRecent || b.kind.StateDir != ogxStateDir) {
 		b.Warn(ruleArgs, b.paths.Workers, "workers has no effect, as the container has its own command",
 			fmt.Sprintf("Pass $(%s) to the server in that command, or remove the command.", b.kind.WorkersVariable))
 	}

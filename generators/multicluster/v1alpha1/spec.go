@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Spec is the fleet that is wanted.
@@ -18,6 +19,25 @@ type Spec struct {
 	Timeout          int32            `json:"timeout,omitempty"`
 	LogVerbosity     int32            `json:"logVerbosity,omitempty"`
 	Agent            *AgentFlags      `json:"agent,omitempty"`
+	// The render carries these two out, and leaves them out of the resource that the agent reads.
+	CopyClusterLabels bool          `json:"copyClusterLabels,omitempty"`
+	AddOnConfigs      []AddOnConfig `json:"addOnConfigs,omitempty"`
+}
+
+// AddOnConfig is one version of an add-on.
+type AddOnConfig struct {
+	Name               string `json:"name"`
+	Version            string `json:"version"`
+	HubRegistration    bool   `json:"hubRegistration,omitempty"`
+	ClusterRoleBinding string `json:"clusterRoleBinding,omitempty"`
+	Overwrite          bool   `json:"overwrite,omitempty"`
+}
+
+// AddOn is an add-on on one spoke.
+type AddOn struct {
+	ConfigName       string                `json:"configName"`
+	InstallNamespace string                `json:"installNamespace,omitempty"`
+	DeploymentConfig *runtime.RawExtension `json:"deploymentConfig,omitempty"`
 }
 
 // RemovalPolicy says what becomes of a cluster that is no longer wanted.
@@ -72,6 +92,7 @@ type ControlPlane struct {
 	ChartVersion    string `json:"chartVersion,omitempty"`
 	ArgoCDNamespace string `json:"argoCDNamespace,omitempty"`
 	InstalledBy     string `json:"installedBy,omitempty"`
+	FluxNamespace   string `json:"fluxNamespace,omitempty"`
 }
 
 // Helm holds a chart's values in the forms that the helm command takes.
@@ -85,18 +106,21 @@ type Helm struct {
 
 // Spoke is a cluster that joins the hub.
 type Spoke struct {
-	Name            string        `json:"name"`
-	CreateNamespace *bool         `json:"createNamespace,omitempty"`
-	SyncLabels      bool          `json:"syncLabels,omitempty"`
-	Kubeconfig      *Kubeconfig   `json:"kubeconfig,omitempty"`
-	CA              string        `json:"ca,omitempty"`
-	ProxyCA         string        `json:"proxyCa,omitempty"`
-	ProxyURL        string        `json:"proxyUrl,omitempty"`
-	Klusterlet      Klusterlet    `json:"klusterlet"`
-	ClusterARN      string        `json:"clusterARN,omitempty"`
-	Driver          Driver        `json:"driver,omitempty"`
-	RemovalPolicy   RemovalPolicy `json:"removalPolicy,omitempty"`
-	Owner           Owner         `json:"owner,omitempty"`
+	Name            string            `json:"name"`
+	CreateNamespace *bool             `json:"createNamespace,omitempty"`
+	SyncLabels      bool              `json:"syncLabels,omitempty"`
+	Kubeconfig      *Kubeconfig       `json:"kubeconfig,omitempty"`
+	CA              string            `json:"ca,omitempty"`
+	ProxyCA         string            `json:"proxyCa,omitempty"`
+	ProxyURL        string            `json:"proxyUrl,omitempty"`
+	Klusterlet      Klusterlet        `json:"klusterlet"`
+	ClusterARN      string            `json:"clusterARN,omitempty"`
+	Driver          Driver            `json:"driver,omitempty"`
+	RemovalPolicy   RemovalPolicy     `json:"removalPolicy,omitempty"`
+	Owner           Owner             `json:"owner,omitempty"`
+	Labels          map[string]string `json:"labels,omitempty"`
+	ClusterSet      string            `json:"clusterSet,omitempty"`
+	AddOns          []AddOn           `json:"addOns,omitempty"`
 }
 
 // Owner says who applies a spoke's install.

@@ -33,7 +33,12 @@ func (v *visit) join(ctx context.Context) error {
 		return err
 	}
 	if isJoined(cluster) && cluster.DeletionTimestamp == nil {
-		return v.tend(ctx, cluster)
+		outcome := v.tend(ctx, cluster)
+		// Only a cluster that has been shown to be this spoke gets its labels, and the workloads that follow them.
+		if v.joined && cause.Of(outcome) != cause.NameTaken {
+			return cmp.Or(outcome, v.keepLabels(ctx, cluster))
+		}
+		return outcome
 	}
 
 	v.joined, v.record.Available = false, false
@@ -150,6 +155,10 @@ func (v *visit) ensureBootstrapSecret(ctx context.Context, unknownToHub bool) er
 	if err := endpoint.Verify(ctx); err != nil {
 		return err
 	}
+	auth, err := bootstrap.WithGRPCAuthority(ctx, v.hub.Cluster, &spec.RegistrationAuth, v.spec)
+	if err != nil {
+		return err
+	}
 	// An earlier address stays on record for as long as it is in the Secret.
 	v.record.HubServer = cmp.Or(current.Server, endpoint.Server)
 	credential, err := v.mint(ctx)
@@ -160,7 +169,7 @@ func (v *visit) ensureBootstrapSecret(ctx context.Context, unknownToHub bool) er
 	if stale {
 		hubName = credential.FreshHubName()
 	}
-	if secret, err = credential.Secret(&spec.RegistrationAuth, v.spec, endpoint, hubName); err != nil {
+	if secret, err = credential.Secret(auth, v.spec, endpoint, hubName); err != nil {
 		return err
 	}
 	if err := v.spoke.Ensure(ctx, secret, connect.Always); err != nil {

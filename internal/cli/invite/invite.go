@@ -66,6 +66,10 @@ func Issue(ctx context.Context, config *rest.Config, req Request) (*Invitation, 
 	if err != nil {
 		return nil, err
 	}
+	auth, err := bootstrap.WithGRPCAuthority(ctx, hub, &fleet.Spec.RegistrationAuth, spoke)
+	if err != nil {
+		return nil, err
+	}
 	endpoint, err := bootstrap.EndpointFor(ctx, hub, &fleet.Spec.Hub, spoke)
 	if err == nil {
 		err = endpoint.Verify(ctx)
@@ -81,7 +85,7 @@ func Issue(ctx context.Context, config *rest.Config, req Request) (*Invitation, 
 	if req.Rejoin {
 		hubName = credential.FreshHubName()
 	}
-	secret, err := credential.Secret(&fleet.Spec.RegistrationAuth, spoke, endpoint, hubName)
+	secret, err := credential.Secret(auth, spoke, endpoint, hubName)
 	if err != nil {
 		return nil, err
 	}

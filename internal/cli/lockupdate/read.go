@@ -75,6 +75,9 @@ func (r *run) fill(ctx context.Context, j *job) (from string, problems problem.L
 	if err != nil {
 		return "", nil, err
 	}
+	if image.IsRepacked {
+		return "", nil, imagesource.ErrRepacked
+	}
 	if _, digest, pinned := strings.Cut(j.reference, "@"); pinned && digest != image.Digest {
 		return "", nil, fmt.Errorf("%s has the digest %s", image.From, image.Digest)
 	}

@@ -2,6 +2,7 @@ package imagesource
 
 import (
 	"archive/tar"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -81,13 +82,18 @@ func (l *Local) readArchive(scratch string) error {
 	if err != nil {
 		return err
 	}
-	if err := unpackLayout(l.path, dir); err != nil {
+	open := func() (io.ReadCloser, error) { return openArchive(l.path) }
+	if err := unpackLayout(open, dir); err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(dir, "index.json")); err == nil {
-		return l.readLayout(dir)
+		err := l.readLayout(dir)
+		_, notDockers := os.Stat(filepath.Join(dir, "manifest.json"))
+		for i, entry := range l.entries {
+			l.entries[i].IsRepacked = notDockers == nil && hasPlainLayers(entry.single)
+		}
+		return err
 	}
-	open := func() (io.ReadCloser, error) { return os.Open(l.path) }
 	manifest, err := tarball.LoadManifest(open)
 	if err != nil {
 		return err
@@ -112,11 +118,36 @@ func (l *Local) readArchive(scratch string) error {
 	return nil
 }
 
-// layoutFile matches all that is unpacked, so no name in an archive leads anywhere else.
-var layoutFile = regexp.MustCompile(`^(index\.json|oci-layout|blobs/[a-z0-9]+/[a-f0-9]+)$`)
+// openArchive opens a tar file, as it is or gzipped.
+func openArchive(name string) (io.ReadCloser, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	if unzipped, err := gzip.NewReader(file); err == nil {
+		return struct {
+			io.Reader
+			io.Closer
+		}{unzipped, file}, nil
+	}
+	_, err = file.Seek(0, io.SeekStart)
+	return file, err
+}
 
-func unpackLayout(file, dir string) error {
-	in, err := os.Open(file)
+// hasPlainLayers is true of what Docker saves from its classic store, which has forgotten the registry's manifest.
+func hasPlainLayers(image v1.Image) bool {
+	if image == nil {
+		return false
+	}
+	manifest, err := image.Manifest()
+	return err == nil && slices.ContainsFunc(manifest.Layers, func(layer v1.Descriptor) bool { return strings.HasSuffix(string(layer.MediaType), ".tar") })
+}
+
+// layoutFile matches all that is unpacked, so no name in an archive leads anywhere else.
+var layoutFile = regexp.MustCompile(`^(index\.json|oci-layout|manifest\.json|blobs/[a-z0-9]+/[a-f0-9]+)$`)
+
+func unpackLayout(open tarball.Opener, dir string) error {
+	in, err := open()
 	if err != nil {
 		return err
 	}

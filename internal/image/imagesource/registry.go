@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -19,6 +22,9 @@ import (
 
 // stallTimeout is how long a registry may send nothing. A whole layer may take any time.
 const stallTimeout = time.Minute
+
+// ErrRepacked is the error for pinning an image whose digest a node could not pull.
+var ErrRepacked = errors.New("this archive is from Docker's classic image store, and its digest is not the registry's")
 
 var errNoManifest = errors.New("the answer is not an image's manifest")
 
@@ -64,6 +70,14 @@ func (f *Finder) pull(ctx context.Context, reference string) (*Image, error) {
 // Advise says what to do about an error in finding or reading an image, and
 // whether the fault is with the network, the registry or the credentials.
 func Advise(err error) (resolution string, environmental bool) {
+	// A mirror that lacks the image must not hide that the registry could not be asked.
+	if several, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range slices.Backward(several.Unwrap()) {
+			if resolution, environmental := Advise(one); environmental {
+				return resolution, true
+			}
+		}
+	}
 	answer, answered := errors.AsType[*transport.Error](err)
 	switch {
 	case answered && answer.StatusCode == http.StatusNotFound:
@@ -72,6 +86,12 @@ func Advise(err error) (resolution string, environmental bool) {
 		return "Check the image's name, and log in to the registry as you would for Docker.", true
 	case answered || errors.Is(err, errNoManifest) || errors.As(err, new(*url.Error)):
 		return "Check that the registry can be reached, or read the image from a mirror or a local copy.", true
+	case strings.Contains(err.Error(), "error getting credentials"):
+		return "Install the credential helper that Docker's config.json names, or remove it from that file.", true
+	case errors.Is(err, ErrRepacked):
+		return "Read the image from its registry, or from a copy that keeps digests, as `skopeo copy --all --preserve-digests` makes.", false
+	case errors.Is(err, fs.ErrNotExist):
+		return "The copy lacks a part of the image, as when it holds one platform of several. Name that one with --image-platform, or copy them all.", false
 	case errors.Is(err, errNoPlatform):
 		return "Ask for a platform that the image has, or build it for this one.", false
 	}

@@ -19,6 +19,8 @@ type Image struct {
 	Digest string
 	// From is the reference or path at which it was found.
 	From string
+	// IsRepacked is set for a copy that has another digest than any registry has for it.
+	IsRepacked bool
 	// One of index and single is set.
 	index  v1.ImageIndex
 	single v1.Image

@@ -36,6 +36,8 @@ type Kind struct {
 	// Recognize is offered each document that has no kind. It returns
 	// the document as a whole resource of this kind, or nil.
 	Recognize func(*document.Node) *document.Node
+	// Normalize, if set, returns a resource in the form that its schema describes.
+	Normalize func(*document.Node) *document.Node
 	// MergeKeys identify the items of the kind's lists, in a patch and in a diff.
 	MergeKeys []string
 	// Wire returns what the input adds to the cluster's other inputs.

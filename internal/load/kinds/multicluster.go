@@ -11,6 +11,7 @@ import (
 	"github.com/precast-run/precast/generators/multicluster"
 	"github.com/precast-run/precast/generators/multicluster/v1alpha1"
 	"github.com/precast-run/precast/internal/core/catalog"
+	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/load/helmvalues"
 	"github.com/precast-run/precast/internal/systems/ocm"
@@ -51,6 +52,7 @@ var fleetConfig = &Kind{
 	Name:                 multicluster.FleetConfigKind,
 	Plural:               "fleetconfigs",
 	Schema:               "#FleetConfig",
+	Normalize:            withoutEmptyStrings,
 	Sample:               fleetSample,
 	Generate:             typed(generateFleet),
 	ReachesOtherClusters: true,
@@ -82,6 +84,25 @@ func generateFleet(ctx *generators.Context, fleet *v1alpha1.MultiCluster) genera
 	result := multicluster.Generate(ctx, fleet)
 	result.Problems = append(result.Problems, problems...)
 	return result
+}
+
+// withoutEmptyStrings drops what upstream's chart writes for a field that is not set.
+func withoutEmptyStrings(n *document.Node) *document.Node {
+	takesEmpty := []string{"metadata", "annotations", "labels", "matchAnnotations", "nodeSelector", "featureGates", "deploymentConfig"}
+	kept := *n
+	kept.Fields, kept.Items = nil, nil
+	for _, field := range n.Fields {
+		if name := field.Value.Get("name"); slices.Contains(takesEmpty, field.Key) {
+			kept.Fields = append(kept.Fields, field)
+		} else if field.Value.Scalar != "" && (name == nil || name.Scalar != "") {
+			field.Value = withoutEmptyStrings(field.Value)
+			kept.Fields = append(kept.Fields, field)
+		}
+	}
+	for _, item := range n.Items {
+		kept.Items = append(kept.Items, withoutEmptyStrings(item))
+	}
+	return kept.IndexKeys()
 }
 
 func spokeNames(fleet map[string]any) []string {

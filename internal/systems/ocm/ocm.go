@@ -139,3 +139,10 @@ func SecretsOf(spec *v1alpha1.Spec) []corev1.SecretReference {
 	}
 	return secrets
 }
+
+// The ConfigMap in which the hub's operator publishes the CA of the servers that it runs.
+const (
+	CABundleNamespace = Namespace + "-hub"
+	CABundle          = "ca-bundle-configmap"
+	CABundleKey       = "ca-bundle.crt"
+)

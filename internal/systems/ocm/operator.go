@@ -36,10 +36,8 @@ type operatorOptions struct {
 }
 
 func newOperator(opts operatorOptions, crd Object, rules []rbacv1.PolicyRule) *Operator {
-	account := serviceAccount(opts.name)
-	account.ImagePullSecrets = []corev1.LocalObjectReference{{Name: PullSecret}}
 	return &Operator{
-		Deployment: operatorDeployment(opts), CRD: crd, Account: account,
+		Deployment: operatorDeployment(opts), CRD: crd, Account: serviceAccount(opts.name),
 		Role: clusterRole(opts.name, rules), Binding: clusterRoleBinding(opts.name, opts.name, accountSubject(opts.name)),
 	}
 }
@@ -62,8 +60,10 @@ func operatorDeployment(opts operatorOptions) *appsv1.Deployment {
 				ObjectMeta: metav1.ObjectMeta{Labels: labels()},
 				Spec: corev1.PodSpec{
 					ServiceAccountName: opts.name,
-					NodeSelector:       nodes.NodeSelector,
-					Tolerations:        nodes.Tolerations,
+					// OpenShift adds to a ServiceAccount's list, over which the delivery tool would fight it.
+					ImagePullSecrets: []corev1.LocalObjectReference{{Name: PullSecret}},
+					NodeSelector:     nodes.NodeSelector,
+					Tolerations:      nodes.Tolerations,
 					Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 						PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
 							apart(70, corev1.LabelTopologyZone), apart(30, corev1.LabelHostname),

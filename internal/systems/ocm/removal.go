@@ -1,6 +1,7 @@
 package ocm
 
 import (
+	"cmp"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -72,7 +73,7 @@ func ControlPlaneRefs(plane *v1alpha1.ControlPlane) []Ref {
 		return []Ref{{"argoproj.io/v1alpha1", "Application", plane.ArgoCDNamespace, plane.Name}}
 	}
 	return []Ref{
-		{"helm.toolkit.fluxcd.io/v2", "HelmRelease", plane.Name, plane.Name},
-		{"source.toolkit.fluxcd.io/v1", "HelmRepository", plane.Name, plane.Name},
+		{"helm.toolkit.fluxcd.io/v2", "HelmRelease", cmp.Or(plane.FluxNamespace, plane.Name), plane.Name},
+		{"source.toolkit.fluxcd.io/v1", "HelmRepository", cmp.Or(plane.FluxNamespace, plane.Name), plane.Name},
 	}
 }

@@ -31,7 +31,8 @@ func Rule(group, resources, verbs string, names ...string) rbacv1.PolicyRule {
 
 // hubOperatorRules has no escalate, so it holds all that the operator grants.
 func hubOperatorRules() []rbacv1.PolicyRule {
-	secrets := []string{"signer-secret", "external-hub-kubeconfig", "work-driver-config", "grpc-server-serving-cert", "cluster-import-config", PullSecret}
+	secrets := []string{"signer-secret", "external-hub-kubeconfig", "work-driver-config", "grpc-server-serving-cert", "cluster-import-config",
+		"placement-debug-serving-cert", PullSecret}
 	for _, webhook := range []string{"registration", "work", "addon"} {
 		secrets = append(secrets, webhook+"-webhook-serving-cert", webhook+"-webhook-sa-kubeconfig")
 	}

@@ -80,7 +80,9 @@ func (e Environment) value(operand, extra string) (value string, known bool) {
 		return "cpython", true
 	case "platform_python_implementation", "python_implementation":
 		return "CPython", true
-	case "platform_release", "platform_version":
+	case "platform_release":
+		return "6.1.0", true // a kernel such as nodes have
+	case "platform_version":
 		return "", true // the node's kernel
 	}
 	return "", false

@@ -19,7 +19,7 @@ func parseVersion(text string) (pep440.Version, error) {
 	if release == "" {
 		return pep440.Version{}, fmt.Errorf("%q is not a Python version", text)
 	}
-	return pep440.Parse(release + strings.Repeat(".0", max(3-strings.Count(release, "."), 0)) + text[len(release):])
+	return pep440.Parse(release + strings.Repeat(".0", max(3-strings.Count(release, "."), 0)) + strings.ToLower(text[len(release):]))
 }
 
 // IsVersion reports whether text is a valid version.
@@ -75,7 +75,7 @@ func ParseSpecifier(text string) (Specifier, error) {
 			s.literals = append(s.literals, parts[2])
 			continue
 		}
-		parsed, err := pep440.NewSpecifiers(plainCondition(parts[1], parts[2]))
+		parsed, err := pep440.NewSpecifiers(plainCondition(parts[1], strings.ToLower(parts[2])))
 		if err != nil || !IsVersion(strings.TrimSuffix(parts[2], ".*")) {
 			return Specifier{}, fmt.Errorf("%q is not a condition on a version", condition)
 		}

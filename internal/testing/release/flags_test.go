@@ -21,7 +21,7 @@ func TestEveryReleasedCommandAndFlagRemains(t *testing.T) {
 func (c *checkout) usages(command string) []string {
 	result := c.mustRun(command + " --help")
 	help := result.stdout + result.stderr
-	help = help[strings.Index(help, "Usage"):]
+	_, help, _ = strings.Cut(help, "Usage")
 	usages := []string{command}
 	for _, match := range helpFlag.FindAllStringSubmatch(help, -1) {
 		short, long, value := match[1], match[2], match[3]

@@ -121,3 +121,20 @@ func (e Endpoint) Verify(ctx context.Context) error {
 	}
 	return nil
 }
+
+// WithGRPCAuthority fills in the CA of the hub's gRPC server, without which a klusterlet refuses a token.
+func WithGRPCAuthority(ctx context.Context, hub *connect.Cluster, auth *v1alpha1.RegistrationAuth, spoke *v1alpha1.Spoke) (*v1alpha1.RegistrationAuth, error) {
+	if ocm.DriverOf(auth, spoke) != v1alpha1.DriverGRPC || auth.GRPC == nil || auth.GRPC.CA != "" {
+		return auth, nil
+	}
+	bundle, err := connect.Find[corev1.ConfigMap](ctx, hub, ocm.CABundleNamespace, ocm.CABundle)
+	if err != nil {
+		return nil, err
+	}
+	if bundle == nil || bundle.Data[ocm.CABundleKey] == "" {
+		return nil, cause.New(cause.WaitingForHub, "the hub has not published the CA of its gRPC server; if it never will, set registrationAuth.grpc.ca")
+	}
+	auth = auth.DeepCopy()
+	auth.GRPC.CA = bundle.Data[ocm.CABundleKey]
+	return auth, nil
+}

@@ -56,3 +56,9 @@ multicluster/shared-operator: >-
   All klusterlets on one cluster share an operator, so their spokes must agree on its image and placement.
 multicluster/version-skew: >-
   A spoke should not run a newer release than its hub.
+multicluster/labels: >-
+  A spoke's label is not valid, or puts it in a set that it cannot join.
+multicluster/selection: >-
+  A Placement on the hub has no binding, or asks for labels that no spoke has, and so selects nothing.
+multicluster/add-on: >-
+  An add-on has no manifests, is listed twice, or is named by a spoke and not defined.
