@@ -464,8 +464,6 @@ metadata:
   namespace: ai
 ---
 apiVersion: v1
-imagePullSecrets:
-- name: open-cluster-management-image-pull-credentials
 kind: ServiceAccount
 metadata:
   annotations:
@@ -1137,7 +1135,8 @@ data:
         value = os.environ.get(name, "")
         if operator is None and not value:
             raise SpecError(f"its config needs the variable {name}, which is not set", "Set it, or give a default.")
-        return os.path.expanduser((operand if value else "") if operator == "+" else value or operand or "")
+        text = (operand if value else "") if operator == "+" else value or operand or ""
+        return os.path.expanduser(text)  # noqa: PTH111 - Path would change a value that is no path, such as a URL.
 
 
     def expand(value: Any) -> Any:
@@ -1178,7 +1177,7 @@ data:
             built = config_class(**config)
         except (TypeError, ValueError) as error:
             # Pydantic's own text would show the values, which may come from Secrets.
-            details = getattr(error, "errors", list)()
+            details: list[Any] = getattr(error, "errors", list)()
             reasons = [f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}" for detail in details] or [str(error)]
             if unknown:
                 reasons.append(f"it has no field {unknown}")
@@ -1612,7 +1611,7 @@ spec:
     metadata:
       annotations:
         configmap.hash/merged-config: 72997f010e7b26e422792bf79aa00abea572f03bfc4923bde9a478ff0ae4bcab
-        configmap.hash/provider-installer: 946fad55866f8c678f4c5ea7fe72a13c7dc8df3221ad8cfe5cdb5561297b2ea3
+        configmap.hash/provider-installer: afdacce5641372996e9514e6ac0cdd3d7735006b6219527ed8f5fafe88509c10
       labels:
         app: llama-stack
         app.kubernetes.io/instance: guard
@@ -1915,6 +1914,8 @@ spec:
         volumeMounts:
         - mountPath: /tmp
           name: tmpdir
+      imagePullSecrets:
+      - name: open-cluster-management-image-pull-credentials
       securityContext:
         runAsNonRoot: true
         seccompProfile:

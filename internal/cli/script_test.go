@@ -31,10 +31,11 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// isolateGit keeps scripts from the machine's Git settings, and from any repository above their folder.
+// isolateGit keeps scripts from the machine's Git settings and cache, and from any repository above their folder.
 func isolateGit(env *testscript.Env) error {
 	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("PRECAST_CACHE", filepath.Join(env.WorkDir, "..", filepath.Base(env.WorkDir)+"-cache"))
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
 		env.Setenv("GIT_"+role+"_NAME", "test")
 		env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")

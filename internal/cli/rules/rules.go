@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/precast-run/precast/internal/policy/guardrail"
 	"github.com/precast-run/precast/internal/load/kinds"
+	"github.com/precast-run/precast/internal/policy/guardrail"
 )
 
 //go:embed data/*.yaml

@@ -31,7 +31,10 @@ func TestEveryChoiceRendersWithNoFinding(t *testing.T) {
 		"all with Flux":    {Kinds: Kinds(), Delivery: "flux", Namespace: "no"},
 	}
 	for _, kind := range kinds.All() {
-		choices[kind.Name] = Options{Kinds: []string{kind.Name}}
+		// A chart is the user's own, so it has no sample.
+		if kind.Name != "HelmChart" {
+			choices[kind.Name] = Options{Kinds: []string{kind.Name}}
+		}
 	}
 	for name, options := range choices {
 		t.Run(name, func(t *testing.T) {

@@ -189,14 +189,17 @@ func TestEachFolderFollowsTheLastRevisionThatMatches(t *testing.T) {
 
 func TestDependencies(t *testing.T) {
 	namespace := parse(t, "base", "{apiVersion: v1, kind: Namespace, metadata: {name: ai}}")
-	crd := parse(t, "", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, names: {kind: Widget}}}")
+	crd := parse(t, "", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}}")
 	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: ai}}"
+	p := &project.Project{Apps: []*project.App{{Name: "empty"}, {Name: "base"}, {Name: "chat", DependsOn: []string{"empty"}}}}
 	objects := []*object.Object{namespace, crd, parse(t, "chat", widget)}
-	assert.Equal(t, graph{"": nil, "base": nil, "chat": {"", "base"}, "empty": nil}, dependencies([]string{"empty"}, objects))
+	assert.Equal(t, graph{"": nil, "base": nil, "chat": {"", "empty"}, "empty": nil}, dependencies(p, []string{"empty", "base", "chat"}, objects),
+		"an app waits for its CRDs and for those that it names, and not for its Namespace")
+	assert.Equal(t, [][]any{{"chat"}}, waves(p))
 
 	t.Run("apps that need each other", func(t *testing.T) {
-		account := parse(t, "", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: ai}}")
-		assert.Equal(t, graph{"": {"base"}, "base": nil}, dependencies(nil, []*object.Object{namespace, crd, account, parse(t, "base", widget)}))
+		crd.App = "chat"
+		assert.Equal(t, graph{"chat": {"empty"}, "empty": nil}, dependencies(p, []string{"empty", "chat"}, []*object.Object{crd, parse(t, "empty", widget)}))
 	})
 }
 
@@ -218,7 +221,7 @@ func TestLongFluxNamesStayDistinctLabels(t *testing.T) {
 }
 
 func TestAClusterWithNothingToSyncStillBuilds(t *testing.T) {
-	files := ClusterFiles(load(t, "tool: flux"), "a", nil, nil)
+	files := ClusterFiles(load(t, "tool: flux, flux: {parent: false}"), "a", nil, nil)
 	assert.Equal(t, []string{"delivery/a/kustomization.yaml"}, slices.Collect(maps.Keys(files)))
 }
 

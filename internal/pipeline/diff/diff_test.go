@@ -55,7 +55,7 @@ func TestFields(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := compare(t, manifest("v1 ConfigMap", test.before), manifest("v1 ConfigMap", test.after))
 			require.Len(t, r.Changes, 1)
-			assert.Equal(t, test.want, strings.Join(r.Changes[0].lines(), "|"))
+			assert.Equal(t, test.want, strings.Join(r.Changes[0].lines(r), "|"))
 		})
 	}
 }

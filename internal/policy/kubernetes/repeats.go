@@ -70,7 +70,7 @@ func repeats(types *schema.Schema, ref schema.TypeRef, value any, path string) (
 	if entries, ok := value.(map[string]any); ok && atom.Map != nil {
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			childType := atom.Map.ElementType
-			if field, declared := atom.Map.FindField(key); declared {
+			if field, declared := atom.FindField(key); declared {
 				childType = field.Type
 			}
 			problems = append(problems, repeats(types, childType, entries[key], fieldpath.Child(path, key))...)
@@ -104,7 +104,7 @@ func repeatsIn(types *schema.Schema, list *schema.List, items []any, path string
 			at = fieldpath.Child(at, list.Keys[0])
 		}
 		for _, name := range list.Keys {
-			field, _ := element.Map.FindField(name)
+			field, _ := element.FindField(name)
 			key = append(key, cmp.Or(scalar(object.Get(item, name)), field.Default))
 		}
 		if seen[fmt.Sprintf("%#v", key)] {

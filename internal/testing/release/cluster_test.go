@@ -62,7 +62,7 @@ func TestClusterThatTheReleaseFilled(t *testing.T) {
 func (c *checkout) apply(server *testenv.Server, file string, kinds ...string) {
 	c.t.Helper()
 	for _, o := range c.objects(file) {
-		if slices.Contains(kinds, o.ID.Kind) {
+		if slices.Contains(kinds, o.Kind) {
 			require.NoError(c.t, server.Apply(c.t.Context(), o.Content))
 		}
 	}

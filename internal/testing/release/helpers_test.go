@@ -51,7 +51,6 @@ func assertRecorded(t *testing.T, name string, today []string) {
 	}
 }
 
-
 // checkout is a Git repository that holds a copy of a released project.
 type checkout struct {
 	t    *testing.T

@@ -61,6 +61,7 @@ rules:
   - work-driver-config
   - grpc-server-serving-cert
   - cluster-import-config
+  - placement-debug-serving-cert
   - open-cluster-management-image-pull-credentials
   - registration-webhook-serving-cert
   - registration-webhook-sa-kubeconfig

@@ -119,6 +119,12 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - cluster.open-cluster-management.io
+  resources:
+  - managedclustersets/join
+  verbs:
+  - create
+- apiGroups:
   - operator.open-cluster-management.io
   resources:
   - clustermanagers

@@ -391,7 +391,8 @@ data:
         value = os.environ.get(name, "")
         if operator is None and not value:
             raise SpecError(f"its config needs the variable {name}, which is not set", "Set it, or give a default.")
-        return os.path.expanduser((operand if value else "") if operator == "+" else value or operand or "")
+        text = (operand if value else "") if operator == "+" else value or operand or ""
+        return os.path.expanduser(text)  # noqa: PTH111 - Path would change a value that is no path, such as a URL.
 
 
     def expand(value: Any) -> Any:
@@ -432,7 +433,7 @@ data:
             built = config_class(**config)
         except (TypeError, ValueError) as error:
             # Pydantic's own text would show the values, which may come from Secrets.
-            details = getattr(error, "errors", list)()
+            details: list[Any] = getattr(error, "errors", list)()
             reasons = [f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}" for detail in details] or [str(error)]
             if unknown:
                 reasons.append(f"it has no field {unknown}")

@@ -25,7 +25,7 @@ spec:
     metadata:
       annotations:
         configmap.hash/merged-config: 72997f010e7b26e422792bf79aa00abea572f03bfc4923bde9a478ff0ae4bcab
-        configmap.hash/provider-installer: 946fad55866f8c678f4c5ea7fe72a13c7dc8df3221ad8cfe5cdb5561297b2ea3
+        configmap.hash/provider-installer: afdacce5641372996e9514e6ac0cdd3d7735006b6219527ed8f5fafe88509c10
       labels:
         app: llama-stack
         app.kubernetes.io/instance: guard

@@ -59,6 +59,35 @@ spec:
           spec:
             description: The fleet that is wanted.
             properties:
+              addOnConfigs:
+                description: Add-ons that spokes may name. The manifests of add-on A at version V are under manifestsRaw in the ConfigMap fleet-addon-A-V, among the inputs.
+                items:
+                  properties:
+                    clusterRoleBinding:
+                      description: A ClusterRole that the agent gets in its cluster's namespace on the hub.
+                      minLength: 1
+                      type: string
+                    hubRegistration:
+                      description: Whether its agent gets a credential for the hub.
+                      type: boolean
+                    name:
+                      description: The add-on's name.
+                      maxLength: 63
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                      type: string
+                    overwrite:
+                      description: Whether this version takes the place of an earlier one in the list.
+                      type: boolean
+                    version:
+                      default: v0.0.1
+                      description: Its version. Of several, the first is the one in use, unless a later one has overwrite.
+                      maxLength: 253
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               agent:
                 description: Flags for the rendered agent. It does not read them from the live resource.
                 properties:
@@ -69,6 +98,9 @@ spec:
                     description: Let a kubeconfig from a Secret read files of the agent's pod.
                     type: boolean
                 type: object
+              copyClusterLabels:
+                description: Whether each spoke's ManagedCluster also gets the labels of the project's cluster of that name.
+                type: boolean
               hub:
                 default: {}
                 description: The cluster that manages the others.
@@ -281,7 +313,7 @@ spec:
                     properties:
                       argoCDNamespace:
                         default: argocd
-                        description: The namespace in which Argo CD reads Applications. Not used with Flux.
+                        description: The namespace in which Argo CD reads Applications; spec.delivery.namespace replaces the default. Not used with Flux.
                         maxLength: 63
                         pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                         type: string
@@ -294,6 +326,11 @@ spec:
                         default: 0.7.0
                         description: The chart's version.
                         minLength: 1
+                        type: string
+                      fluxNamespace:
+                        description: The namespace of the HelmRelease, if that is not the control plane's own. The render sets it.
+                        maxLength: 63
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                         type: string
                       helm:
                         description: "The chart's values. Later ones win, in Helm's order: values, setJson, set, setString, setLiteral."
@@ -401,11 +438,11 @@ spec:
                           type: string
                         type: array
                       ca:
-                        description: PEM certificates with which spokes verify it.
+                        description: PEM certificates with which spokes verify it; by default, the CA that the hub signs it with.
                         type: string
                       endpointType:
                         default: hostname
-                        description: How it is exposed.
+                        description: How it is exposed. OCM has not implemented route.
                         enum:
                         - hostname
                         - loadBalancer
@@ -434,12 +471,39 @@ spec:
                 description: The clusters that join the hub.
                 items:
                   properties:
+                    addOns:
+                      description: The add-ons that run on the spoke.
+                      items:
+                        properties:
+                          configName:
+                            description: The name of an entry of addOnConfigs.
+                            maxLength: 63
+                            pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                            type: string
+                          deploymentConfig:
+                            description: The spec of an AddOnDeploymentConfig for this spoke.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          installNamespace:
+                            description: The namespace of its agent, in place of the one in its manifests.
+                            maxLength: 63
+                            pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                            type: string
+                        required:
+                        - configName
+                        type: object
+                      type: array
                     ca:
                       description: PEM certificates with which this spoke verifies the hub, in place of hub.ca.
                       type: string
                     clusterARN:
                       description: The spoke's EKS cluster, for the awsirsa driver.
                       pattern: "^arn:aws:eks:[a-zA-Z0-9-]+:[0-9]{12}:cluster/[a-zA-Z0-9-]+$"
+                      type: string
+                    clusterSet:
+                      description: The ManagedClusterSet that the cluster is in.
+                      maxLength: 63
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                       type: string
                     createNamespace:
                       default: true
@@ -712,6 +776,11 @@ spec:
                           - name
                           - namespace
                           type: object
+                      type: object
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels that the agent keeps on the ManagedCluster.
                       type: object
                     name:
                       description: The name of the ManagedCluster, and of its namespace on the hub.

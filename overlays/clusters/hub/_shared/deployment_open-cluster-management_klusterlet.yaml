@@ -79,6 +79,8 @@ spec:
         volumeMounts:
         - mountPath: /tmp
           name: tmpdir
+      imagePullSecrets:
+      - name: open-cluster-management-image-pull-credentials
       securityContext:
         runAsNonRoot: true
         seccompProfile:
