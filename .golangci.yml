@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [corpus, flux]
+
 linters:
   default: none
   enable:

@@ -15,3 +15,12 @@
   entry: precast check
   pass_filenames: false
   always_run: true
+
+- id: precast-check-files
+  name: precast check -f
+  description: With no project, check the manifests or kustomizations that args names with -f or -k.
+  language: golang
+  entry: precast check
+  args: [-f, .]
+  pass_filenames: false
+  always_run: true

@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath $(filter-out -trimpath,$(shell go env GOFLAGS))
 TOOLS := $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin
 
-.PHONY: build test test-validation race fuzz lint generate generated api corpus tools
+.PHONY: build test test-validation test-flux race fuzz lint generate generated api corpus tools
 
 build: ## Build bin/precast and bin/precast-agent
 	go build -o bin/ ./cmd/...
@@ -17,6 +17,9 @@ test: tools ## Run every test, against real API servers
 
 test-validation: tools ## Send 100,000 broken objects to precast and to a real API server, and compare the verdicts
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 3h -v -run TestBrokenObjects ./internal/policy/admission -breakages 100000
+
+test-flux: tools ## Sync the example with the real kustomize-controller that FLUX_BIN names
+	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -tags flux -count=1 -run TestRealFlux ./internal/testing/e2e
 
 race: tools ## Run the tests of concurrent code under the race detector
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" CGO_ENABLED=1 go test -race -vet=off -timeout 40m ./internal/agent/... ./internal/pipeline

@@ -5,6 +5,15 @@ inputs:
   directory:
     description: The folder that holds precast.yaml.
     default: "."
+  files:
+    description: Files or folders of manifests to check with no project, one on each line.
+    default: ""
+  kustomizations:
+    description: Folders of kustomizations to check with no project, one on each line.
+    default: ""
+  policies:
+    description: With files or kustomizations, the paths of Rego, admission policies and CRDs, one on each line.
+    default: ""
   base:
     description: The Git ref to compare with. It must have been fetched, as actions/checkout does with fetch-depth 0.
     default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha }}
@@ -69,7 +78,18 @@ runs:
       BASE: ${{ inputs.base }}
       STRICT: ${{ inputs.strict }}
       FAIL_ON: ${{ inputs.fail-on }}
+      FILES: ${{ inputs.files }}
+      KUSTOMIZATIONS: ${{ inputs.kustomizations }}
+      POLICIES: ${{ inputs.policies }}
     run: |
+      if [ -n "${FILES:-}${KUSTOMIZATIONS:-}" ]; then
+        flags=()
+        add() { while IFS= read -r path; do [ -z "$path" ] || flags+=("$1=$path"); done <<< "$2"; }
+        add --filename "${FILES:-}"
+        add --kustomize "${KUSTOMIZATIONS:-}"
+        add --policy "${POLICIES:-}"
+        exec precast --directory="$DIRECTORY" check "${flags[@]}" --strict="$STRICT" ${BASE:+"--base=$BASE"} -o github
+      fi
       # The diff is worth reading even when the check fails.
       status=0
       precast --directory="$DIRECTORY" check --strict="$STRICT" ${BASE:+"--base=$BASE"} -o github || status=$?

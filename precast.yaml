@@ -15,26 +15,11 @@ spec:
     - {group: external-secrets.io, kind: ExternalSecret, plural: externalsecrets, scope: Namespaced}
     objects:
     - {kind: Secret, name: hf-token}
-  clusters:
-  - name: hub
-    labels: {env: management}
-  - name: staging
-    labels: {env: staging}
-  - name: eu-1
-    labels: {env: prod}
-    platform: openshift
-    domain: apps.eu-1.example.com
-    imageMirrors:
-      docker.io: mirror.eu-1.example.com/docker
-      quay.io: mirror.eu-1.example.com/quay
-  - name: us-1
-    labels: {env: prod}
-    platform: openshift
-  - name: gpu-1
-    labels: {env: prod, accelerator: nvidia}
+  include: [examples/clusters/*.yaml]
   apps:
   - name: chat
     inputs: [examples/chat]
+    values: {exposeRoute: true}
     clusters:
       matchExpressions:
       - {key: env, operator: In, values: [staging, prod]}
@@ -45,6 +30,8 @@ spec:
       patch:
         spec:
           replicas: 2
+          network:
+            exposeRoute: ${values.exposeRoute}
           server:
             autoscaling: {maxReplicas: 6}
       inputs: [examples/chat/prod]
@@ -57,10 +44,6 @@ spec:
               spec:
                 imagePullSecrets:
                 - name: registry-credentials
-    # A Route needs a host, and us-1's domain is not known until run time.
-    - clusters: {names: [us-1]}
-      target: {kind: LlamaStackDistribution, name: chat}
-      patch: {spec: {network: {exposeRoute: false}}}
     - clusters: {names: [staging]}
       target: {kind: LlamaStackDistribution, name: chat}
       patch:

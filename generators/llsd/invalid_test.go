@@ -43,7 +43,7 @@ func TestProblems(t *testing.T) {
 		{"warning duplicate-env env[1].name", container("env: [{name: A}, {name: A}]")},
 		{"warning port env[0].value", container(`env: [{name: LLAMA_STACK_PORT, value: "1"}]`)},
 		{"warning args .workers", server{server: "workers: 2, containerSpec: {command: [llama]}"}},
-		{"warning args .args", server{server: "workers: 2, containerSpec: {args: [a], env: [{name: POSTGRES_HOST, value: db}]}"}},
+		{"warning args .args", server{server: "workers: 2, containerSpec: {args: [--backlog=9], env: [{name: POSTGRES_HOST, value: db}]}"}},
 		{"error volume volumes[0].name", pod("volumes: [{name: lls-storage}]")},
 		{"error volume volumes[0].name", pod("volumes: [{name: A}]")},
 		{"error volume volumes[0]", pod("volumes: [{name: a, emptyDir: {}, secret: {}}]")},

@@ -251,5 +251,6 @@ func TestPodSecurity(t *testing.T) {
 	assert.True(t, passes(api.LevelBaseline, withInit))
 	assert.False(t, passes(api.LevelRestricted, withInit), "nothing says that the image works without root")
 	withInit.metadata = `annotations: {precast.run/run-as-user: "1001"}`
+	withInit.server = strings.Replace(withInit.server, "port: 80", "port: 8080", 1)
 	assert.True(t, passes(api.LevelRestricted, withInit))
 }

@@ -133,7 +133,7 @@ func TestHubSettings(t *testing.T) {
 		source: {bundleVersion: 1.2.0, registry: r.example.com/ocm, overrides: {work: r.example.com/work:fix}},
 		resources: {qosClass: ResourceRequirement, limits: {memory: 1Gi}, requests: {cpu: 0.5}}}},
 		registrationAuth: {driver: awsirsa, additionalDrivers: [grpc], hubClusterARN: `+arn+`, autoApprovedARNPatterns: [".*"], awsResourceTags: [a=b],
-		grpc: {server: "grpc.example.com:443", endpointType: route}}`)
+		grpc: {server: "grpc.example.com:443", endpointType: hostname}}`)
 	out.assertField(t, ": ClusterManager cluster-manager", "spec", `
 registrationImagePullSpec: r.example.com/ocm/registration:v1.2.0
 workImagePullSpec: r.example.com/work:fix
@@ -150,7 +150,7 @@ addOnManagerConfiguration: {featureGates: [{feature: AddonManagement, mode: Disa
 placementConfiguration: {featureGates: [{feature: PlacementDebugServer, mode: Enable}]}
 serverConfiguration:
   imagePullSpec: r.example.com/ocm/registration:v1.2.0
-  endpointsExposure: [{protocol: grpc, grpc: {type: route, route: {host: grpc.example.com}}}]`)
+  endpointsExposure: [{protocol: grpc, grpc: {type: hostname, hostname: {host: grpc.example.com}}}]`)
 	out.assertField(t, ": MultiCluster fleet/fleet", "spec.hub.clusterManager.purgeOperator", "false")
 	assert.Contains(t, out.on(""), "ClusterRoleBinding OCM:bootstrap:managedcluster")
 	assert.NotContains(t, out.on(""), "Namespace OCM")

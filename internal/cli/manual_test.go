@@ -17,7 +17,7 @@ import (
 //	text output  is found, line by line, in what the last sh block printed; "..." skips
 //	diff PATH    is applied to that file
 func TestManual(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/operations.md", "docs/editors.md", "docs/krm-function.md"} {
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/existing-repositories.md", "docs/operations.md", "docs/editors.md", "docs/krm-function.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			s := newShell(t)

@@ -104,6 +104,19 @@ func TestTheActionReviewsAPullRequest(t *testing.T) {
 	assert.Contains(t, s.mustRun("export BASE=\n"+review), "::notice::No base")
 }
 
+func TestTheActionChecksFilesWithNoProject(t *testing.T) {
+	t.Parallel()
+	s, review := newShell(t), actionStep(t, "Review the project")
+	s.mustRun(`
+echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}' >good.yaml
+echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: Bad}}' >'two words.yaml'
+export DIRECTORY=. BASE= STRICT=false FILES=good.yaml`)
+	s.mustRun("export FILES=$'good.yaml\\ntwo words.yaml\\n'")
+	out, err := s.run(review)
+	require.Error(t, err)
+	assert.Contains(t, out, "::error file=two words.yaml,")
+}
+
 func TestThePreCommitHooksFailOnDrift(t *testing.T) {
 	t.Parallel()
 	s, hooks := pullRequest(t), parseFile(t, "../../.pre-commit-hooks.yaml").Items

@@ -191,7 +191,8 @@ func TestDependencies(t *testing.T) {
 	namespace := parse(t, "base", "{apiVersion: v1, kind: Namespace, metadata: {name: ai}}")
 	crd := parse(t, "", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}}")
 	const widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, namespace: ai}}"
-	p := &project.Project{Apps: []*project.App{{Name: "empty"}, {Name: "base"}, {Name: "chat", DependsOn: []string{"empty"}}}}
+	p := &project.Project{}
+	p.Apps = []*project.App{{Name: "empty"}, {Name: "base"}, {Name: "chat", DependsOn: []string{"empty"}}}
 	objects := []*object.Object{namespace, crd, parse(t, "chat", widget)}
 	assert.Equal(t, graph{"": nil, "base": nil, "chat": {"", "empty"}, "empty": nil}, dependencies(p, []string{"empty", "base", "chat"}, objects),
 		"an app waits for its CRDs and for those that it names, and not for its Namespace")

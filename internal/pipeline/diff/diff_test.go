@@ -229,8 +229,9 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	var waivers []Waiver
 	for i := range 1000 {
 		name := fmt.Sprintf("%s-%04d", strings.Repeat("c", 58), i)
+		// Each cluster changes a field of its own, so that the changes are not variants of one.
 		config := func(word string) string {
-			return manifest("v1 ConfigMap", fmt.Sprintf("data: {a: %s}", strings.Repeat(word+name, 10)))
+			return manifest("v1 ConfigMap", fmt.Sprintf("data: {a%d: %s}", i, strings.Repeat(word+name, 10)))
 		}
 		before := config("ü")
 		if i == 999 {

@@ -40,7 +40,7 @@ func compiled(t *testing.T, texts ...string) *Policy {
 
 func evaluate(t *testing.T, policy *Policy) ([]Result, finding.List) {
 	t.Helper()
-	return policy.Evaluate(t.Context(), policy.ObjectRules, LazyValueOf(deployment), ValueOf(map[string]any{"cluster": map[string]any{"name": "eu-1"}}))
+	return policy.Evaluate(t.Context(), policy.ObjectRules, LazyValueOf(deployment), ValueOf(map[string]any{"cluster": map[string]any{"name": "eu-1"}, "app": "chat"}))
 }
 
 func messages(results []Result) []string {

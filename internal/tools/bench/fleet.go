@@ -39,17 +39,26 @@ func (f fleet) write(name, content string) {
 	check(os.WriteFile(f.path(name), []byte(content), 0o644))
 }
 
-func (f fleet) writeProject() {
-	var p strings.Builder
-	p.WriteString(`apiVersion: precast.run/v1alpha1
+func (f fleet) remove(names ...string) {
+	for _, name := range names {
+		check(os.RemoveAll(f.path(name)))
+	}
+}
+
+const projectHead = `apiVersion: precast.run/v1alpha1
 kind: Project
 spec:
   namespace: ai
   policies: [policies]
+  external: {objects: [{kind: Namespace, name: ai}]}
   waivers:
   - {rule: guardrail/rwo-replicas, reason: the benchmark's pods never run}
   clusters:
-`)
+`
+
+func (f fleet) writeProject() {
+	var p strings.Builder
+	p.WriteString(projectHead)
 	for i := range f.size {
 		fmt.Fprintf(&p, "  - name: %s\n", clusterName(i))
 	}

@@ -34,6 +34,7 @@ func main() {
 	flag.StringVar(&b.precast, "precast", "bin/precast", "the program to time")
 	flag.IntVar(&b.peerLimit, "peer-limit", 10_000, "the largest fleet to run the peers on")
 	sizes := flag.String("sizes", "10,100,1000,10000", "the numbers of clusters")
+	editSize := flag.Int("edit-size", 1000, "the number of clusters in the fleet that is edited")
 	plot := flag.String("plot", "", "write a plot to this SVG file")
 	keep := flag.String("keep", "", "work in this new folder and keep it, for profiling")
 	flag.Parse()
@@ -44,6 +45,7 @@ func main() {
 		check(err)
 		defer func() { check(os.RemoveAll(b.dir)) }()
 	}
+	cacheFolder = filepath.Join(b.dir, "cache")
 	var results []*result
 	for text := range strings.SplitSeq(*sizes, ",") {
 		size, err := strconv.Atoi(text)
@@ -64,6 +66,8 @@ func main() {
 		}
 	}
 	printTable(results)
+	b.timeEdits(*editSize)
+	b.timeReleases()
 	if *plot != "" {
 		check(os.WriteFile(*plot, []byte(drawPlot(results)), 0o644))
 	}

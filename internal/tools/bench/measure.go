@@ -18,6 +18,9 @@ import (
 // cores is how many every tool may use.
 const cores = 2
 
+// cacheFolder keeps precast from the user's own cache.
+var cacheFolder string
+
 // usage is the wall time of some work, and the peak resident memory of its largest process.
 type usage struct {
 	wall time.Duration
@@ -64,7 +67,7 @@ func runSettled(jobs ...job) usage {
 func (j job) run() (peak int64, err error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(j.args[0], j.args[1:]...)
-	cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", cores), "KUBECONFIG="+os.DevNull)
+	cmd.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", cores), "KUBECONFIG="+os.DevNull, "PRECAST_CACHE="+cacheFolder)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		return 0, fmt.Errorf("%s: %w\n%s%s", j.args[0], err, &stdout, &stderr)

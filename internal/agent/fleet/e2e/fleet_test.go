@@ -11,6 +11,7 @@ func TestLifecycle(t *testing.T) {
 	play(t, []story{
 		{"join and unjoin", joinAndUnjoin},
 		{"upgrade and rename", upgrade},
+		{"labels", keptLabels},
 		{"adoption", adoption},
 		{"every mode", everyMode},
 		{"killed after each step", killedAfterEachStep},
@@ -47,7 +48,7 @@ func play(t *testing.T, stories []story) {
 	var shared *world
 	for _, story := range stories {
 		passed := t.Run(story.name, func(sub *testing.T) {
-			if binaries := os.Getenv("OCM_BIN"); binaries != "" && story.name == "join and unjoin" {
+			if binaries := os.Getenv("OCM_BIN"); binaries != "" && (story.name == "join and unjoin" || story.name == "labels") {
 				story.run(startRealWorld(sub, binaries).begin(sub))
 				return
 			}

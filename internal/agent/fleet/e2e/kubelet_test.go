@@ -43,7 +43,9 @@ func startRealWorld(t *testing.T, binaries string) *world {
 	return w
 }
 
-// kubelet runs each Deployment of the two binaries as a process, with its own
+var realPrograms = []string{"/registration", "/registration-operator", "/placement", "/addon"}
+
+// kubelet runs each Deployment of those programs as a process, with its own
 // arguments, Secrets and ServiceAccount. It reports all Deployments as ready.
 type kubelet struct {
 	*cluster
@@ -63,7 +65,7 @@ func (k *kubelet) step(ctx context.Context) error {
 		return p.exited()
 	})
 	for _, d := range deployments.Items {
-		if program := d.Spec.Template.Spec.Containers[0].Args[0]; strings.HasPrefix(program, "/registration") && k.pods[d.UID] == nil {
+		if program := d.Spec.Template.Spec.Containers[0].Args[0]; slices.Contains(realPrograms, program) && k.pods[d.UID] == nil {
 			if errStart := k.start(ctx, &d); errStart != nil {
 				err = errors.Join(err, errStart)
 				continue

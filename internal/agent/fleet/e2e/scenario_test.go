@@ -42,7 +42,8 @@ metadata: {name: test}
 spec:
   agent: {image: "registry.example.com/precast-agent:0.1.0"}
   clusters: [{name: hub, platform: openshift}, {name: east}]
-  apps: [{name: fleet, inputs: [fleet.yaml], clusters: {names: [hub]}}]
+  apps:
+  - {name: fleet, inputs: [fleet.yaml], clusters: {names: [hub]}}
 `
 	east = "{name: east, " + viaEast + "}"
 	west = "{name: west, " + viaWest + "}"

@@ -1,0 +1,5 @@
+apiVersion: precast.run/v1alpha1
+kind: Cluster
+metadata:
+  name: hub
+  labels: {env: management}
