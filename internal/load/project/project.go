@@ -3,6 +3,7 @@ package project
 
 import (
 	"encoding/json"
+	"io/fs"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/document"
@@ -38,6 +39,7 @@ type Project struct {
 	byName  map[string]*Cluster
 	// included holds the real paths of the files of spec.include, which are no inputs.
 	included map[string]bool
+	listings map[string][]fs.DirEntry
 }
 
 // Spec mirrors the schema's #Project.spec, which documents its fields.

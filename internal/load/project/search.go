@@ -64,6 +64,8 @@ type walker struct {
 	findings finding.List
 	// visited holds real paths, so that a loop of links ends and a file counts once.
 	visited map[string]bool
+	// matches, if set, says which files a glob with ** stands for.
+	matches func(name string) bool
 }
 
 func (w *walker) glob(pattern string) {
@@ -73,10 +75,12 @@ func (w *walker) glob(pattern string) {
 		w.findings = append(w.findings, finding.NewError(ruleInvalid, w.at, fmt.Sprintf("%s is not a valid glob", pattern), "Close its brackets and braces."))
 	case strings.Contains(pattern, "**"):
 		// The library either passes over linked folders or follows a loop of them, so the walk is ours.
+		below := pattern + "/**"
+		w.matches = func(name string) bool {
+			return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(below, name)
+		}
 		w.visitFound(base)
-		w.files = slices.DeleteFunc(w.files, func(name string) bool {
-			return !doublestar.MatchUnvalidated(pattern, name) && !doublestar.MatchUnvalidated(pattern+"/**", name)
-		})
+		w.files = slices.DeleteFunc(w.files, func(name string) bool { return !w.matches(name) })
 	default:
 		matches, _ := doublestar.Glob(os.DirFS(w.Root), pattern)
 		slices.Sort(matches)
@@ -150,13 +154,27 @@ func (w *walker) add(name, resolved string) {
 		w.files = append(w.files, name)
 		return
 	}
-	entries, err := os.ReadDir(w.Abs(name))
-	if err != nil {
-		w.findings = append(w.findings, Unreadable(w.at, name, err))
-	}
-	for _, entry := range entries {
-		if child := path.Join(name, entry.Name()); !w.isSkipped(child, name) {
+	for _, entry := range w.list(name) {
+		child := path.Join(name, entry.Name())
+		if isUnwanted := w.matches != nil && entry.Type().IsRegular() && !w.matches(child); !isUnwanted && !w.isSkipped(child, name) {
 			w.visitFound(child)
 		}
 	}
+}
+
+// list reads a folder once, however many globs search it.
+func (w *walker) list(name string) []fs.DirEntry {
+	if entries, isKnown := w.listings[name]; isKnown {
+		return entries
+	}
+	entries, err := os.ReadDir(w.Abs(name))
+	if err != nil {
+		w.findings = append(w.findings, Unreadable(w.at, name, err))
+		return entries
+	}
+	if w.listings == nil {
+		w.listings = map[string][]fs.DirEntry{}
+	}
+	w.listings[name] = entries
+	return entries
 }

@@ -49,6 +49,9 @@ func startFlux(t *testing.T, repository string) *realFlux {
 		crd := openCRD(fields{"apiVersion": apiVersion, "kind": kind, "metadata": fields{"namespace": "flux-system"}})
 		object.Map(object.List(crd, "spec", "versions")[0])["subresources"] = fields{"status": fields{}}
 		applyAll(t, f.Server, []fields{crd})
+		require.Eventually(t, func() bool {
+			return f.Client.List(t.Context(), &unstructured.UnstructuredList{Object: fields{"apiVersion": apiVersion, "kind": kind + "List"}}) == nil
+		}, time.Minute, 50*time.Millisecond)
 	}
 	applyAll(t, f.Server, []fields{namespace("flux-system")})
 	cmd := exec.CommandContext(t.Context(), program, "--metrics-addr=0", "--health-addr=0", "--no-remote-bases", "--requeue-dependency=1s", "--log-level=error")
