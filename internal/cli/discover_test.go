@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/yaml"
 
 	"github.com/precast-run/precast/internal/load/project"
 	"github.com/precast-run/precast/internal/testing/ingresstest"
@@ -45,6 +46,29 @@ func TestDiscover(t *testing.T) {
 		file, findings := project.ReadLock(filepath.Join(dir, project.LockName), project.LockName)
 		require.Empty(t, findings)
 		assert.Len(t, file.Clusters, clusters)
+	})
+
+	t.Run("fetched definitions find a misspelt field", func(t *testing.T) {
+		var crd map[string]any
+		require.NoError(t, yaml.Unmarshal([]byte(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: helmreleases.helm.toolkit.fluxcd.io}
+spec:
+  group: helm.toolkit.fluxcd.io
+  scope: Namespaced
+  names: {kind: HelmRelease, plural: helmreleases}
+  versions:
+  - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {interval: {type: string}}}}}}}`), &crd))
+		require.NoError(t, server.Apply(t.Context(), crd))
+		const projectFile = "apiVersion: precast.run/v1alpha1\nkind: Project\nspec:\n  clusters: [{name: a}]\n  apps: [{name: a, inputs: [release.yaml]}]\n"
+		w := workspace{t, t.TempDir()}
+		w.write("precast.yaml", projectFile)
+		w.write("release.yaml", "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {intreval: 1m}}")
+		w.precast(0, "discover", "a", "--kubeconfig", server.Kubeconfig(t), "--crds", "crds")
+		w.write("precast.yaml", projectFile+"  policies: [crds]\n")
+		_, stderr := w.precast(1, "render")
+		assert.Contains(t, stderr, "intreval")
 	})
 
 	testscript.Run(t, testscript.Params{

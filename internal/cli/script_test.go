@@ -18,6 +18,10 @@ func TestMain(m *testing.M) {
 	if render.ServeWorker(os.Args[1:]) {
 		return
 	}
+	// Tests that render in this process must not fill the user's cache.
+	if os.Getenv("PRECAST_CACHE") == "" && os.Setenv("PRECAST_CACHE", os.DevNull) != nil {
+		os.Exit(2)
+	}
 	testscript.Main(m, map[string]func(){"precast": func() { os.Exit(Main()) }})
 }
 
