@@ -3,6 +3,7 @@ package e2e
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/pipeline"
 	"github.com/precast-run/precast/internal/testing/testenv"
@@ -77,6 +79,8 @@ func TestExampleFleetIsAcceptedByEmptyClusters(t *testing.T) {
 	result, err := pipeline.Run(t.Context(), pipeline.Options{Dir: repository, ReadOnly: true})
 	require.NoError(t, err)
 	result.Close()
+	// This warning compares with Git's HEAD, which an uncommitted edit is ahead of.
+	result.Findings = slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.Rule == "maas/model-moved" })
 	require.Len(t, result.Findings, 1, "the one warning shows a cluster without MaaS")
 	require.Equal(t, "maas/unavailable", result.Findings[0].Rule)
 	require.Empty(t, result.Plan.Changes, "run `make generate`")
