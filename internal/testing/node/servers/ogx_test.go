@@ -30,6 +30,11 @@ func TestAMigratedServerKeepsItsData(t *testing.T) {
 			server := p.Server("chat-ogx")
 			server.WaitReady()
 			assertServes(t, server, conversation)
+			// kube-proxy may get to the old Service after the new one.
+			node.Eventually(t, "the old Service", func() error {
+				_, _, err := node.Request(nil, http.MethodGet, old.Address()+conversation, "", "")
+				return err
+			})
 			assertServes(t, old, conversation)
 			assert.Regexp(t, `chat-ogx\S* +Ready`, p.Status().Stdout)
 		})
