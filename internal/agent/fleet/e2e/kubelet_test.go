@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"maps"
 	"net"
 	"os"
@@ -36,14 +38,17 @@ func startRealWorld(t *testing.T, binaries string) *world {
 		"requestheader-username-headers": "X-Remote-User",
 	})
 	for _, c := range []*cluster{w.hub, w.east, w.west} {
-		k := &kubelet{cluster: c, binaries: binaries, dir: t.TempDir(), pods: map[types.UID]*process{}}
+		k := &kubelet{cluster: c, binaries: binaries, dir: t.TempDir(), pods: map[types.UID]*process{}, listeners: map[string]net.Listener{}}
 		t.Cleanup(func() { k.shutDown(t) })
 		c.run(t, "kubelet", k.step)
 	}
 	return w
 }
 
-var realPrograms = []string{"/registration", "/registration-operator", "/placement", "/addon"}
+// isRun reports whether a container's program is one that the scenarios need. Of /work, that is only the webhook.
+func isRun(args []string) bool {
+	return slices.Contains([]string{"/registration", "/registration-operator", "/placement", "/addon"}, args[0]) || slices.Contains(args, "webhook-server")
+}
 
 // kubelet runs each Deployment of those programs as a process, with its own
 // arguments, Secrets and ServiceAccount. It reports all Deployments as ready.
@@ -51,6 +56,7 @@ type kubelet struct {
 	*cluster
 	binaries, dir string
 	pods          map[types.UID]*process
+	listeners     map[string]net.Listener
 }
 
 func (k *kubelet) step(ctx context.Context) error {
@@ -65,7 +71,7 @@ func (k *kubelet) step(ctx context.Context) error {
 		return p.exited()
 	})
 	for _, d := range deployments.Items {
-		if program := d.Spec.Template.Spec.Containers[0].Args[0]; slices.Contains(realPrograms, program) && k.pods[d.UID] == nil {
+		if isRun(d.Spec.Template.Spec.Containers[0].Args) && k.pods[d.UID] == nil {
 			if errStart := k.start(ctx, &d); errStart != nil {
 				err = errors.Join(err, errStart)
 				continue
@@ -94,7 +100,11 @@ func (k *kubelet) start(ctx context.Context, d *appsv1.Deployment) error {
 	}
 	args = append(args, "--kubeconfig="+kubeconfig)
 	if args[0] == "webhook-server" {
-		args = append(args, "--certdir="+root+"/tmp/k8s-webhook-server/serving-certs", "--health-probe-port=0", "--metrics-port=0")
+		if err := k.forward(ctx, d, address); err != nil {
+			return err
+		}
+		_, port, _ := net.SplitHostPort(address)
+		args = append(args, "--port="+port, "--certdir="+root+"/tmp/k8s-webhook-server/serving-certs", "--health-probe-port=0", "--metrics-port=0")
 	} else {
 		args = append(args, "--namespace="+d.Namespace, "--disable-leader-election", "--listen="+address)
 	}
@@ -108,6 +118,40 @@ func (k *kubelet) start(ctx context.Context, d *appsv1.Deployment) error {
 		k.pods[d.UID] = p
 	}
 	return err
+}
+
+// forward leads a webhook's Service to its process. Each webhook would otherwise take the same port on every address.
+func (k *kubelet) forward(ctx context.Context, d *appsv1.Deployment, address string) error {
+	service, err := k.kube.CoreV1().Services(d.Namespace).Get(ctx, d.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if earlier := k.listeners[d.Name]; earlier != nil {
+		_ = earlier.Close()
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(service.Spec.ClusterIP, fmt.Sprint(service.Spec.Ports[0].Port)))
+	if err != nil {
+		return err
+	}
+	k.listeners[d.Name] = listener
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	go func() {
+		for from, err := listener.Accept(); err == nil; from, err = listener.Accept() {
+			go relay(from, address)
+		}
+	}()
+	return nil
+}
+
+func relay(from net.Conn, address string) {
+	defer func() { _ = from.Close() }()
+	if to, err := net.Dial("tcp", address); err == nil {
+		go func() {
+			_, _ = io.Copy(to, from)
+			_ = to.Close()
+		}()
+		_, _ = io.Copy(from, to)
+	}
 }
 
 // mount makes a pod's volumes below root. It fails while a Secret is missing, as a pod would wait.

@@ -14,8 +14,12 @@ import (
 	"github.com/precast-run/precast/internal/systems/ocm"
 )
 
-func westWith(fields string) string {
-	return "{name: west, " + viaWest + ", " + fields + "}"
+// deployWest commits a fleet of one spoke, at a version of OCM.
+func (s *scenario) deployWest(version, fields string) {
+	s.t.Helper()
+	source := "{source: {bundleVersion: " + version + "}}"
+	s.hubSpec = "clusterManager: " + source
+	s.deploy("{name: west, " + viaWest + ", klusterlet: " + source + ", " + fields + "}")
 }
 
 // awaitLabels waits for some of west's labels. An empty value stands for an absent label.
@@ -30,7 +34,7 @@ func (s *scenario) awaitLabels(want map[string]string) {
 }
 
 func keptLabels(s *scenario) {
-	s.deploy(westWith("labels: {env: staging, zone: a}, clusterSet: default"))
+	s.deployWest("v1.3.0", "labels: {env: staging, zone: a}, clusterSet: default")
 	s.startAgent()
 	s.awaitRunning("west")
 	s.awaitLabels(map[string]string{"env": "staging", "zone": "a", clusterv1beta2.ClusterSetLabel: "default"})
@@ -40,7 +44,7 @@ func keptLabels(s *scenario) {
 	})
 	s.awaitLabels(map[string]string{"owner": "finance", "zone": "a"})
 
-	s.deploy(westWith("labels: {env: prod}"))
+	s.deployWest("v1.3.0", "labels: {env: prod}")
 	s.awaitLabels(map[string]string{"env": "prod", "zone": "", "owner": "finance"})
 	s.awaitRunning("west")
 	// The stand-ins have no Placements.
@@ -55,21 +59,22 @@ func addOnAndUpgrade(s *scenario) {
   data: {manifestsRaw: "{apiVersion: v1, kind: ServiceAccount, metadata: {name: logs, namespace: default}}"}}`
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, "addon.yaml"), []byte(manifests), 0o600))
 	s.moreProject, s.moreSpec = "  - {name: addon, inputs: [addon.yaml], clusters: {names: [hub]}}\n", "addOnConfigs: [{name: logs, version: v1}]"
+	// A ManifestWork goes with the add-on that owns it.
+	s.hub.server.StartControllers(s.t, "garbage-collector-controller")
 	const fields = "labels: {env: prod}, clusterSet: europe, addOns: [{configName: logs}]"
-	s.deploy(westWith(fields))
+	s.deployWest("v1.3.0", fields)
 	s.awaitLabels(map[string]string{clusterv1beta2.ClusterSetLabel: "europe"})
 	work := ocm.Ref{APIVersion: "work.open-cluster-management.io/v1", Kind: "ManifestWork", Namespace: "west", Name: "addon-logs-deploy-0"}
 	s.eventually(func(c *assert.CollectT) { assert.True(c, s.hub.has(c, work)) })
 
-	s.hubSpec = "clusterManager: {source: {bundleVersion: v1.3.2}}"
-	s.deploy(westWith(fields + ", klusterlet: {source: {bundleVersion: v1.3.2}}"))
+	s.deployWest("v1.3.1", fields)
 	s.eventually(func(c *assert.CollectT) {
 		pod, err := s.west.podOf(context.Background(), ocm.AgentNamespace(ocm.SpokeOperator), "klusterlet-registration-agent")
 		require.NoError(c, err)
-		assert.True(c, strings.HasSuffix(pod.Containers[0].Image, ":v1.3.2"), pod.Containers[0].Image)
+		assert.True(c, strings.HasSuffix(pod.Containers[0].Image, ":v1.3.1"), pod.Containers[0].Image)
 	})
 	s.awaitRunning("west")
 
-	s.deploy(westWith("klusterlet: {source: {bundleVersion: v1.3.2}}"))
+	s.deployWest("v1.3.1", "labels: {env: prod}")
 	s.eventually(func(c *assert.CollectT) { assert.False(c, s.hub.has(c, work)) })
 }
