@@ -31,7 +31,7 @@ func (f fleet) git(args ...string) {
 func (b bench) timeEdits(size int) {
 	names := []string{"Nothing rendered yet", "No change", "One cluster's value", "A new image for every cluster"}
 	tries := make([][]usage, len(names))
-	for round := range rounds {
+	for round := range b.rounds {
 		f := b.fleet(size, -1-round)
 		render := job{args: []string{b.precast, "-C", f.dir, "render", "--strict"}}
 		f.writeWithValues("stack:2.25", 0)

@@ -22,17 +22,17 @@ type result struct {
 	render, check, kustomize, helm usage
 }
 
-const rounds = 5
-
 type bench struct {
 	precast, dir string
 	peerLimit    int
+	rounds       int
 }
 
 func main() {
 	var b bench
 	flag.StringVar(&b.precast, "precast", "bin/precast", "the program to time")
 	flag.IntVar(&b.peerLimit, "peer-limit", 10_000, "the largest fleet to run the peers on")
+	flag.IntVar(&b.rounds, "rounds", 5, "how often to repeat each of precast's measurements")
 	sizes := flag.String("sizes", "10,100,1000,10000", "the numbers of clusters")
 	editSize := flag.Int("edit-size", 1000, "the number of clusters in the fleet that is edited")
 	plot := flag.String("plot", "", "write a plot to this SVG file")
@@ -53,8 +53,8 @@ func main() {
 		results = append(results, &result{size: size})
 	}
 	// The sizes take turns, so that a change in the machine's speed falls on all.
-	for round := range rounds {
-		log.Printf("round %d of %d", round+1, rounds)
+	for round := range b.rounds {
+		log.Printf("round %d of %d", round+1, b.rounds)
 		for _, r := range results {
 			b.timePrecast(r)
 		}

@@ -24,7 +24,7 @@ func (b bench) timeReleases() {
 	f.write("precast.yaml", p.String()+"  apps: [{name: shop, inputs: [release.yaml], values: {}}]\n")
 	f.write("release.yaml", "apiVersion: precast.run/v1alpha1\nkind: HelmChart\nmetadata: {name: shop}\nspec: {chart: chart, valuesFiles: [\"values/${cluster.name}.yaml\"]}\n")
 	var tries []usage
-	for range rounds {
+	for range b.rounds {
 		f.remove("golden", "overlays")
 		tries = append(tries, runSettled(job{args: []string{b.precast, "-C", f.dir, "render", "--no-cache"}}))
 	}
