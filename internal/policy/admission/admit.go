@@ -34,13 +34,14 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 	subject := call.Subject()
 	result := &Result{Verdict: Allow, ID: object.ID{Group: subject.Group, Kind: subject.Kind, Namespace: call.target.Namespace, Name: call.target.Name}}
 	candidates := c.candidates(call)
-	if len(candidates) == 0 && !call.AlwaysValidate {
+	result.IsCovered = len(candidates) > 0
+	if !result.IsCovered && !call.AlwaysValidate {
 		return result, nil
 	}
 	defer c.Emulate()()
 	ctx = celpolicy.WithRecursionGuard(ctx)
 	w := &write{Cluster: c, call: call, policies: candidates, result: result}
-	reachesPolicies := w.run(ctx)
+	reachesPolicies := w.runOnce(ctx)
 	if reachesPolicies && (call.KeepGoing || !result.Problems.Refuses()) {
 		result.Problems = append(result.Problems, c.assumedNamespace(call, candidates)...)
 		err = c.validate(ctx, call, candidates, result)

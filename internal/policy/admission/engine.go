@@ -31,6 +31,8 @@ type Engine struct {
 	namespaces resultCache[*corev1.Namespace]
 	// pluginInputs holds decoded objects for the admission plugins to read.
 	pluginInputs resultCache[runtime.Object]
+	// masked holds what a server makes of masked workloads. It is small because each is large.
+	masked memo.Cache[object.Digest, *Result]
 }
 
 // NewEngine returns an engine that has compiled nothing yet.
@@ -42,6 +44,7 @@ func NewEngine() *Engine {
 		params:       newCache[map[string]any](),
 		pluginInputs: newCache[runtime.Object](),
 		namespaces:   newCache[*corev1.Namespace](),
+		masked:       memo.New[object.Digest, *Result](1024),
 	}
 }
 

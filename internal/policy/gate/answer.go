@@ -18,6 +18,8 @@ type answer struct {
 	denials, warnings []objection
 	usage             []quotaUse
 	err               error
+	// isSeenByPolicy is set when a policy's rules cover one of the dependents.
+	isSeenByPolicy bool
 }
 
 // objection is a policy's objection to an object, or to one of its dependents.
@@ -65,8 +67,7 @@ func (s *server) answer(ctx context.Context, request admission.Request, in *name
 		}
 	}
 	if result.Object != nil && !request.Object.Predicted {
-		c := controllers{server: s, answer: a, in: in, owner: request.Object, ownerIsInvalid: a.problems.Refuses()}
-		a.err = c.follow(ctx, result.Object, dependent{})
+		s.addDependents(ctx, a, request.Object, result, in)
 	}
 	return a
 }

@@ -29,7 +29,7 @@ type evaluationKey struct {
 }
 
 // evaluate runs the project's Rego. It leaves out predicted objects, which no input can change to suit a rule.
-func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects []*object.Object) (notes []note) {
+func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects []*object.Object, lazy rego.LazyValues) (notes []note) {
 	objects = slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return o.Predicted })
 	facts := sync.OnceValue(func() rego.Value { return factsOf(cluster) })
 	run := func(rules []*rego.Rule, input rego.Value, app string) evaluated {
@@ -47,7 +47,7 @@ func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects
 		case g.rego.ReadsCluster:
 			found = run(g.rego.ObjectRules, g.valueOf(o), o.App)
 		default:
-			found = g.evaluated.Get(evaluationKey{o.Digest(), o.App}, func() evaluated { return run(g.rego.ObjectRules, g.valueOf(o), o.App) })
+			found = g.evaluated.Get(evaluationKey{o.Digest(), o.App}, func() evaluated { return run(g.rego.ObjectRules, lazy.Of(o), o.App) })
 		}
 		for _, result := range found.results {
 			notes = append(notes, regoNote(o, result))
@@ -74,11 +74,8 @@ func (g *Gate) evaluate(ctx context.Context, cluster generators.Cluster, objects
 	return append(notes, notesOf(found.failures)...)
 }
 
+// valueOf is for the rules that see one object again on each cluster.
 func (g *Gate) valueOf(o *object.Object) rego.Value {
-	if !g.rego.ReadsCluster && len(g.rego.ClusterRules) == 0 {
-		// The verdict is remembered, so the value will not be needed again.
-		return rego.LazyValueOf(o.Content)
-	}
 	return g.values.Get(o.Digest(), func() rego.Value { return rego.ValueOf(o.Content) })
 }
 

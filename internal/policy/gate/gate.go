@@ -84,6 +84,7 @@ type Gate struct {
 	waiversOf map[[2]string][]*trackedWaiver
 
 	answers   memo.Cache[requestKey, *answer]
+	followed  memo.Cache[followKey, *answer]
 	openShift memo.Cache[object.Digest, problem.List]
 	evaluated memo.Cache[evaluationKey, evaluated]
 	values    memo.Cache[object.Digest, rego.Value]
@@ -103,6 +104,7 @@ func New(config Config) (*Gate, finding.List) {
 		isFragment:        config.IsFragment,
 		warnsOfEveryGroup: config.WarnsOfEveryGroup,
 		answers:           memo.New[requestKey, *answer](cacheSize),
+		followed:          memo.New[followKey, *answer](cacheSize),
 		openShift:         memo.New[object.Digest, problem.List](cacheSize),
 		evaluated:         memo.New[evaluationKey, evaluated](cacheSize),
 		values:            memo.New[object.Digest, rego.Value](cacheSize / 8),
@@ -135,11 +137,12 @@ func New(config Config) (*Gate, finding.List) {
 // the previous ones is an update, and one that is only there is a deletion.
 func (g *Gate) Check(ctx context.Context, cluster generators.Cluster, objects, previous []*object.Object) finding.List {
 	notes := g.admit(ctx, cluster, objects, previous, objects)
+	values := rego.LazyValues{}
 	if g.guardrails != nil {
-		notes = append(notes, g.checkGuardrails(ctx, objects)...)
+		notes = append(notes, g.checkGuardrails(ctx, objects, values)...)
 	}
 	if g.rego != nil {
-		notes = append(notes, g.evaluate(ctx, cluster, objects)...)
+		notes = append(notes, g.evaluate(ctx, cluster, objects, values)...)
 	}
 	return g.waive(cluster.Name, notes)
 }
@@ -149,8 +152,8 @@ func (g *Gate) CheckRemoval(ctx context.Context, cluster generators.Cluster, del
 	return g.waive(cluster.Name, slices.DeleteFunc(g.admit(ctx, cluster, nil, deleted, held), func(n note) bool { return n.policy == "" }))
 }
 
-func (g *Gate) checkGuardrails(ctx context.Context, objects []*object.Object) (notes []note) {
-	warnings, failures := g.guardrails.Check(ctx, objects)
+func (g *Gate) checkGuardrails(ctx context.Context, objects []*object.Object, values rego.LazyValues) (notes []note) {
+	warnings, failures := g.guardrails.Check(ctx, objects, values)
 	for _, w := range warnings {
 		notes = append(notes, noteOn(w.Object, finding.Warning, w.Rule, w.Path, w.Message, w.Resolution))
 	}

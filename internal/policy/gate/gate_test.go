@@ -192,3 +192,23 @@ func TestRememberedVerdictsEqualFreshOnes(t *testing.T) {
 		require.Equal(t, fresh.Check(t.Context(), generators.Cluster{}, now, old), shared.Check(t.Context(), generators.Cluster{}, now, old))
 	}
 }
+
+func TestWorkloadsOfOneShapeKeepTheirOwnVerdicts(t *testing.T) {
+	withVariable := func(replicas, value string) string {
+		return edit(deployment, "s: 3", "s: "+replicas, `image: "chat:1"`, `image: "chat:1", env: [{name: LEVEL, value: `+value+`}]`)
+	}
+	onPods := edit(policy("CREATE", "object.spec.containers[0].env[0].value != 'debug'"), "[apps]", `[""]`, "deployments", "pods")
+	for name, c := range map[string]struct{ held, want string }{
+		"policy on the workload": {policy("CREATE", "object.spec.replicas < 5"), "policy/denied"},
+		"policy on its pods":     {onPods, "policy/denied"},
+		"quota":                  {"{apiVersion: v1, kind: ResourceQuota, metadata: {name: small, namespace: ai}, spec: {hard: {pods: 5}}}", "kubernetes/quota"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, _ := newGate(t, Config{}, map[string]string{"held.yaml": c.held})
+			require.Empty(t, g.Check(t.Context(), generators.Cluster{}, objectsOf(t, "in.yaml", withVariable("2", "info")), nil))
+			findings := g.Check(t.Context(), generators.Cluster{}, objectsOf(t, "in.yaml", withVariable("9", "debug")), nil)
+			require.Len(t, findings, 1)
+			require.Equal(t, c.want, findings[0].Rule)
+		})
+	}
+}

@@ -109,7 +109,7 @@ func NewChecker(sources []rego.Source, external []object.ID) (*Checker, finding.
 
 // Check returns the warnings about one cluster's objects, less those that the
 // objects waive. The findings say why a guardrail could not run.
-func (c *Checker) Check(ctx context.Context, objects []*object.Object) (warnings []Warning, failures finding.List) {
+func (c *Checker) Check(ctx context.Context, objects []*object.Object, values rego.LazyValues) (warnings []Warning, failures finding.List) {
 	add := func(o *object.Object, result rego.Result) {
 		name := nameOf(result.Rule.Package)
 		if !o.Predicted && strings.TrimSpace(object.Text(o.Content, "metadata", "annotations", WaiverPrefix+name)) == "" {
@@ -120,7 +120,7 @@ func (c *Checker) Check(ctx context.Context, objects []*object.Object) (warnings
 	byID := make(map[object.ID]*object.Object, len(objects))
 	for _, o := range objects {
 		byID[o.ID] = o
-		seen := c.objects.Get(o.Digest(), func() examined { return c.examine(ctx, o) })
+		seen := c.objects.Get(o.Digest(), func() examined { return c.examine(ctx, o, values.Of(o)) })
 		failures = append(failures, seen.failures...)
 		for _, result := range seen.results {
 			add(o, result)
@@ -143,8 +143,8 @@ func (c *Checker) Check(ctx context.Context, objects []*object.Object) (warnings
 	return warnings, append(failures, whole.failures...)
 }
 
-func (c *Checker) examine(ctx context.Context, o *object.Object) examined {
-	seen := examined{verdict: c.evaluate(ctx, c.policy.ObjectRules, rego.LazyValueOf(o.Content))}
+func (c *Checker) examine(ctx context.Context, o *object.Object, value rego.Value) examined {
+	seen := examined{verdict: c.evaluate(ctx, c.policy.ObjectRules, value)}
 	if content := outlineOf(o); content != nil {
 		digest := object.Digest(sha256.Sum256(yamlout.Marshal(content)))
 		seen.outline = c.outlines.Get(digest, func() *outline { return &outline{digest, rego.ValueOf(content)} })

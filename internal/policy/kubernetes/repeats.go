@@ -29,12 +29,15 @@ func (k Kind) Repeats(content map[string]any) problem.List {
 // listKeys are part of the key of each list in which Kubernetes' validation lets an item repeat.
 var listKeys = []string{"name", "containerPort", "ip", "uid"}
 
+// repeatingLists often repeat a word or a name, and have no key that validation lets repeat.
+var repeatingLists = []string{"command", "args", "volumeMounts"}
+
 // MayRepeat is false if Repeats is sure to find nothing. It spares most renders the loading of the schemas.
 func MayRepeat(value any) bool {
 	switch v := value.(type) {
 	case map[string]any:
-		for _, child := range v {
-			if MayRepeat(child) {
+		for key, child := range v {
+			if !slices.Contains(repeatingLists, key) && MayRepeat(child) {
 				return true
 			}
 		}
