@@ -30,8 +30,7 @@ var inProcess sync.Mutex
 
 // Apply returns the objects as a component leaves them, positioned at its kustomization.
 func (k *Kustomization) Apply(objects []*object.Object) ([]*document.Node, finding.List) {
-	stream := object.Stream(objects)
-	output, findings := k.built.Get(sha256.Sum256(stream), func() ([]byte, finding.List) { return k.run(stream) })
+	output, findings := k.built.Get(sha256.Sum256(object.Stream(objects)), func() ([]byte, finding.List) { return k.run(objects) })
 	if findings.HasErrors() {
 		return nil, findings
 	}
@@ -54,23 +53,30 @@ func (k *Kustomization) Apply(objects []*object.Object) ([]*document.Node, findi
 	return documents, findings
 }
 
-func (k *Kustomization) run(stream []byte) ([]byte, finding.List) {
-	build := func(entries []*document.Node) ([]byte, error) {
-		files := k.filesWith(entries)
-		files[buildDir+"objects.yaml"] = stream
-		files[buildDir+"kustomization.yaml"] = yamlout.Marshal(map[string]any{
-			"resources": []any{"objects.yaml"}, "components": []any{".." + path.Join(k.mount, k.folder)},
-		})
-		inProcess.Lock()
-		defer inProcess.Unlock()
-		return runKustomize(request{Files: files, Folder: buildDir, ReplacesSchema: k.replacesSchema})
+func (k *Kustomization) run(objects []*object.Object) ([]byte, finding.List) {
+	if output, ok := k.buildInBatches(objects, batchSize); ok {
+		return output, nil
 	}
+	stream := object.Stream(objects)
+	build := func(entries []*document.Node) ([]byte, error) { return k.build(stream, entries) }
 	output, err := build(k.entries())
 	if err != nil {
 		return nil, finding.List{finding.NewError(k.rule(ruleInvalid), k.culprit(build), "kustomize cannot apply the component: "+k.tidy(err),
 			"Correct the component. Its patches must name objects of the app by kind, name and namespace.")}
 	}
 	return output, nil
+}
+
+// build applies the component, with no patches but the entries, to a stream of objects.
+func (k *Kustomization) build(stream []byte, entries []*document.Node) ([]byte, error) {
+	files := k.filesWith(entries)
+	files[buildDir+"objects.yaml"] = stream
+	files[buildDir+"kustomization.yaml"] = yamlout.Marshal(map[string]any{
+		"resources": []any{"objects.yaml"}, "components": []any{".." + path.Join(k.mount, k.folder)},
+	})
+	inProcess.Lock()
+	defer inProcess.Unlock()
+	return runKustomize(request{Files: files, Folder: buildDir, ReplacesSchema: k.replacesSchema})
 }
 
 type request struct {
