@@ -3,7 +3,6 @@ package project
 
 import (
 	"encoding/json"
-	"io/fs"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/core/document"
@@ -39,7 +38,7 @@ type Project struct {
 	byName  map[string]*Cluster
 	// included holds the real paths of the files of spec.include, which are no inputs.
 	included map[string]bool
-	listings map[string][]fs.DirEntry
+	indexes  map[string]*folderIndex
 }
 
 // Spec mirrors the schema's #Project.spec, which documents its fields.

@@ -64,8 +64,9 @@ type walker struct {
 	findings finding.List
 	// visited holds real paths, so that a loop of links ends and a file counts once.
 	visited map[string]bool
-	// matches, if set, says which files a glob with ** stands for.
-	matches func(name string) bool
+	// For a glob with **, the walk of the indexed folders takes only some ways.
+	indexed map[string]bool
+	ways    map[string][]string
 }
 
 func (w *walker) glob(pattern string) {
@@ -75,12 +76,12 @@ func (w *walker) glob(pattern string) {
 		w.findings = append(w.findings, finding.NewError(ruleInvalid, w.at, fmt.Sprintf("%s is not a valid glob", pattern), "Close its brackets and braces."))
 	case strings.Contains(pattern, "**"):
 		// The library either passes over linked folders or follows a loop of them, so the walk is ours.
-		below := pattern + "/**"
-		w.matches = func(name string) bool {
-			return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(below, name)
-		}
+		index := w.indexOf(base)
+		w.indexed, w.ways = index.folders, index.waysTo(pattern)
 		w.visitFound(base)
-		w.files = slices.DeleteFunc(w.files, func(name string) bool { return !w.matches(name) })
+		w.files = slices.DeleteFunc(w.files, func(name string) bool {
+			return !doublestar.MatchUnvalidated(pattern, name) && !doublestar.MatchUnvalidated(pattern+"/**", name)
+		})
 	default:
 		matches, _ := doublestar.Glob(os.DirFS(w.Root), pattern)
 		slices.Sort(matches)
@@ -154,27 +155,24 @@ func (w *walker) add(name, resolved string) {
 		w.files = append(w.files, name)
 		return
 	}
-	for _, entry := range w.list(name) {
-		child := path.Join(name, entry.Name())
-		if isUnwanted := w.matches != nil && entry.Type().IsRegular() && !w.matches(child); !isUnwanted && !w.isSkipped(child, name) {
+	for _, child := range w.list(name) {
+		if !w.isSkipped(child, name) {
 			w.visitFound(child)
 		}
 	}
 }
 
-// list reads a folder once, however many globs search it.
-func (w *walker) list(name string) []fs.DirEntry {
-	if entries, isKnown := w.listings[name]; isKnown {
-		return entries
+// list returns the paths in a folder that the search may want.
+func (w *walker) list(name string) (children []string) {
+	if w.indexed[name] {
+		return w.ways[name]
 	}
 	entries, err := os.ReadDir(w.Abs(name))
 	if err != nil {
 		w.findings = append(w.findings, Unreadable(w.at, name, err))
-		return entries
 	}
-	if w.listings == nil {
-		w.listings = map[string][]fs.DirEntry{}
+	for _, entry := range entries {
+		children = append(children, path.Join(name, entry.Name()))
 	}
-	w.listings[name] = entries
-	return entries
+	return children
 }
