@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -43,12 +46,33 @@ func editableFiles(random randomdata.Source) map[string]string {
 	return files
 }
 
+// doomedRender is the argument that makes the test program call renderUntilKilled.
+const doomedRender = "render-until-killed"
+
+// renderUntilKilled kills its own process some time after the last cluster, when the cache and the output are written.
+func renderUntilKilled(dir, cache, delay string) {
+	kill := func() {
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+	}
+	wait, _ := time.ParseDuration(delay)
+	result, err := pipeline.Run(context.Background(), pipeline.Options{Dir: dir, Cache: cache, Progress: func(done, total int) {
+		if done == total {
+			time.AfterFunc(wait, kill)
+		}
+	}})
+	if err == nil && result.Plan != nil {
+		_ = result.Plan.Apply(context.Background())
+	}
+	kill()
+}
+
 func TestTheCacheChangesOnlySpeed(t *testing.T) {
-	run := func(options pipeline.Options, isKilled bool) (finding.List, int) {
+	run := func(options pipeline.Options) (finding.List, int) {
 		result, err := pipeline.Run(t.Context(), options)
 		require.NoError(t, err)
 		defer result.Close()
-		if result.Plan != nil && !isKilled {
+		if result.Plan != nil {
 			require.NoError(t, result.Plan.Apply(t.Context()))
 		}
 		return result.Findings, result.Reused
@@ -85,10 +109,15 @@ func TestTheCacheChangesOnlySpeed(t *testing.T) {
 				name := anyOf(files)
 				write(map[string]string{name: files[name]})
 			}
-			// A render may die after it has written the cache, and before the output.
-			isKilled := random.IntN(8) == 0
-			want, _ := run(pipeline.Options{Dir: plain}, isKilled)
-			got, spared := run(pipeline.Options{Dir: cached, Cache: cache}, isKilled)
+			if random.Chance(6) {
+				delay := time.Duration(random.IntN(4000)) * time.Microsecond
+				require.ErrorContains(t, exec.CommandContext(t.Context(), os.Args[0], doomedRender, cached, cache, delay.String()).Run(), "killed")
+				// Both renders start from whatever it left.
+				require.NoError(t, os.RemoveAll(plain))
+				require.NoError(t, os.CopyFS(plain, os.DirFS(cached)))
+			}
+			want, _ := run(pipeline.Options{Dir: plain})
+			got, spared := run(pipeline.Options{Dir: cached, Cache: cache})
 			require.Equal(t, want, got, "seed %d, step %d", seed, step)
 			require.Equal(t, readFiles(t, plain), readFiles(t, cached), "seed %d, step %d", seed, step)
 			reused += spared

@@ -8,7 +8,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if !stage.ServeWorker(os.Args[1:]) {
+	if len(os.Args) > 1 && os.Args[1] == doomedRender {
+		renderUntilKilled(os.Args[2], os.Args[3], os.Args[4])
+	} else if !stage.ServeWorker(os.Args[1:]) {
 		os.Exit(m.Run())
 	}
 }
