@@ -33,7 +33,7 @@ func newChecker(t *testing.T, sources []rego.Source, external ...object.ID) *Che
 
 func check(t *testing.T, c *Checker, all []*object.Object) (lines []string) {
 	t.Helper()
-	warnings, failures := c.Check(t.Context(), all)
+	warnings, failures := c.Check(t.Context(), all, rego.LazyValues{})
 	require.Empty(t, failures)
 	for _, w := range warnings {
 		lines = append(lines, fmt.Sprintf("%d %s", w.Object.Origin.Locate(w.Path).Line, w.Rule))
