@@ -75,12 +75,13 @@ func (r *Renderer) expandCharts(p *placement, result *resolved, cluster *helm.Cl
 		objects, more := r.inputsOf(documents, r.Catalog.With(cluster.Kinds...), in.Namespace)
 		rendered, result.findings = append(rendered, objects...), slices.Concat(result.findings, findings, more)
 	}
+	series := &document.Series{}
 	for i, o := range p.overrides {
 		rendered = slices.DeleteFunc(rendered, func(in *Input) bool {
 			return slices.ContainsFunc(p.layers[i+1].inputs, func(replacement *Input) bool { return replacement.ID == in.ID })
 		})
 		if o.Target != nil {
-			r.patchInputs(p, o, rendered, result)
+			r.patchInputs(p, o, series, rendered, result)
 		}
 	}
 	for _, in := range rendered {

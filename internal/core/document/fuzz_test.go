@@ -112,7 +112,7 @@ func requireApplied(t *testing.T, base, patch, merged *Node) {
 			require.True(t, patch.Get(field.Key) != nil || merged.Get(field.Key) == field.Value, "%s is lost", field.Key)
 		}
 	}
-	if key := (&merger{keys: listKeys}).sharedKey(base, patch); key != "" {
+	if key := (&merger{Series: &Series{}, keys: listKeys}).sharedKey(base, patch); key != "" {
 		for _, item := range base.Items {
 			mentioned := slices.ContainsFunc(patch.Items, func(other *Node) bool { return other.Text(key) == item.Text(key) })
 			require.True(t, mentioned || slices.Contains(merged.Items, item), "%s is lost", item.Text(key))

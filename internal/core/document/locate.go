@@ -55,10 +55,12 @@ type keyIndex struct {
 	places map[string]int
 }
 
+// large is the size from which a map or list is worth an index.
+const large = 64
+
 // IndexKeys speeds up the search of a large map. It is the last step in building one.
 func (n *Node) IndexKeys() *Node {
-	const fewest = 64
-	if len(n.Fields) >= fewest {
+	if len(n.Fields) >= large {
 		n.keys = &keyIndex{first: &n.Fields[0], places: make(map[string]int, len(n.Fields))}
 		for i, field := range n.Fields {
 			n.keys.places[field.Key] = i

@@ -30,12 +30,11 @@ func Merge(base, patch *Node) *Node {
 
 // Patch is Merge for a patch that a user wrote. It reports each deletion that finds nothing, and each new item that looks like a typo.
 func Patch(base, patch *Node, keys Keys) (*Node, finding.List) {
-	m := merger{keys: slices.Concat(keys.Object, listKeys), embeddedKeys: keys.Embedded}
-	merged := m.merge(base, patch)
-	return merged, m.findings
+	return new(Series).Patch(base, patch, keys)
 }
 
 type merger struct {
+	*Series
 	keys, embeddedKeys []string
 	findings           finding.List
 	speller            finding.Speller
@@ -52,19 +51,16 @@ func (m *merger) merge(base, patch *Node) *Node {
 }
 
 func (m *merger) maps(base, patch *Node) *Node {
-	merged := &Node{Kind: Map, Pos: patch.Pos}
-	if base != nil && base.Kind == Map {
-		merged.Pos, merged.Fields = base.Pos, slices.Clone(base.Fields)
+	start := base
+	if base == nil || base.Kind != Map {
+		start = &Node{Kind: Map, Pos: patch.Pos}
 	}
-	positions := make(map[string]int, len(merged.Fields))
-	for i, field := range merged.Fields {
-		positions[field.Key] = i
-	}
+	merged := m.open(start, "")
 	for _, field := range patch.Fields {
-		i, exists := positions[field.Key]
+		i, exists := merged.places[field.Key]
 		switch {
 		case field.Value.IsNull() && exists:
-			merged.Fields[i].Value = nil
+			merged.Fields[i].Value, merged.hasGaps = nil, true
 		case field.Value.IsNull():
 			m.nothingToDelete(field, base, patch)
 		case exists:
@@ -76,11 +72,11 @@ func (m *merger) maps(base, patch *Node) *Node {
 			merged.Fields[i] = field
 		default:
 			field.Value = m.merge(nil, field.Value)
+			merged.places[field.Key] = len(merged.Fields)
 			merged.Fields = append(merged.Fields, field)
 		}
 	}
-	merged.Fields = slices.DeleteFunc(merged.Fields, func(f Field) bool { return f.Value == nil })
-	return merged.IndexKeys()
+	return m.close(merged)
 }
 
 func (m *merger) field(base Field, patch *Node) *Node {
@@ -99,7 +95,7 @@ func (m *merger) field(base Field, patch *Node) *Node {
 		m.findings = append(m.findings, f)
 		return base.Value
 	}
-	inner := merger{keys: slices.Concat(m.embeddedKeys, m.keys)}
+	inner := merger{Series: new(Series), keys: slices.Concat(m.embeddedKeys, m.keys)}
 	merged := inner.merge(documents[0], patch)
 	m.findings = append(m.findings, inner.findings...)
 	return &Node{Pos: patch.Pos, Scalar: Rewrite(text, documents, []*Node{merged})}
@@ -122,24 +118,23 @@ func (m *merger) nothingToDelete(null Field, base, patch *Node) {
 }
 
 func (m *merger) lists(base, patch *Node) *Node {
-	merged := &Node{Kind: List, Pos: patch.Pos}
-	positions := map[string]int{}
-	key := m.sharedKey(base, patch)
-	if key != "" {
-		merged.Pos, merged.Items = base.Pos, slices.Clone(base.Items)
-		for i, item := range base.Items {
-			positions[item.Text(key)] = i
-		}
+	start, key := base, m.sharedKey(base, patch)
+	if key == "" {
+		start = &Node{Kind: List, Pos: patch.Pos}
 	}
+	merged := m.open(start, key)
 	for _, item := range patch.Items {
-		i, exists := positions[item.Text(key)]
+		i, exists := merged.places[item.Text(key)]
 		switch deletes := item.Text("$patch") == "delete"; {
 		case exists && deletes:
-			merged.Items[i] = nil
+			merged.Items[i], merged.hasGaps = nil, true
 		case exists:
 			merged.Items[i] = m.merge(merged.Items[i], item)
 		case !deletes:
-			m.checkNewItem(item, key, base, patch)
+			if key != "" {
+				m.checkNewItem(item, key, base, patch)
+				merged.places[item.Text(key)] = len(merged.Items)
+			}
 			merged.Items = append(merged.Items, m.merge(nil, item))
 		case key == "" && base != nil && len(base.Items) > 0:
 			m.findings = append(m.findings, finding.NewError(ruleDelete, item.Locate(""),
@@ -150,14 +145,13 @@ func (m *merger) lists(base, patch *Node) *Node {
 				"the list has no such item to delete", "Correct the item's name, or remove the deletion."))
 		}
 	}
-	merged.Items = slices.DeleteFunc(merged.Items, func(n *Node) bool { return n == nil })
-	return merged
+	return m.close(merged)
 }
 
 // checkNewItem warns of an item that is added only because its key is a slip of the finger away from an existing one's.
 func (m *merger) checkNewItem(item *Node, key string, base, patch *Node) {
 	// Comparing every pair of two long lists would cost their size squared.
-	if key == "" || len(base.Items)*len(patch.Items) > 100_000 {
+	if m.comparisons += len(base.Items); m.comparisons > 1_000_000 || len(base.Items)*len(patch.Items) > 100_000 {
 		return
 	}
 	for _, existing := range base.Items {
@@ -177,7 +171,7 @@ func (m *merger) sharedKey(base, patch *Node) string {
 		return ""
 	}
 	for _, key := range m.keys {
-		if keyedBy(base, key) && keyedBy(patch, key) && distinct(patch, key) {
+		if keyedBy(patch, key) && distinct(patch, key) && (m.drafts[draftID{base, key}] != nil || keyedBy(base, key)) {
 			return key
 		}
 	}

@@ -11,13 +11,13 @@ import (
 
 // Override merges a patch into an input. A null leaves nothing behind for
 // validation to see, so one that deletes nothing is held against the schema here.
-func Override(doc, patch *document.Node) (*document.Node, finding.List) {
-	merged, findings := document.Patch(doc, patch, kinds.PatchKeys())
-	kind := kinds.Lookup(doc.Text("apiVersion"), doc.Text("kind"))
+func Override(series *document.Series, doc, patch *document.Node) (*document.Node, finding.List) {
+	kind, name := kinds.Lookup(doc.Text("apiVersion"), doc.Text("kind")), doc.Text("metadata", "name")
+	merged, findings := series.Patch(doc, patch, kinds.PatchKeys())
 	if kind == nil || len(findings) == 0 {
 		return merged, findings
 	}
-	_, judged := schema.NewValidator().Validate(kind.Schema, patch, strings.TrimSpace(kind.Name+" "+doc.Text("metadata", "name")))
+	_, judged := schema.NewValidator().Validate(kind.Schema, patch, strings.TrimSpace(kind.Name+" "+name))
 	unknown := map[string]finding.Finding{}
 	for _, f := range judged {
 		if value, _ := patch.Find(f.Path); f.Rule == schema.RuleUnknownField && value != nil && value.IsNull() {
