@@ -120,7 +120,7 @@ func (s *server) report(o *object.Object, problems problem.List) {
 		problems = append(problems[:maxProblems:maxProblems], rest)
 	}
 	for _, p := range problems {
-		p.Path = lastSet(o, p)
+		p.Path = asWritten(o, lastSet(o, p))
 		f := p.Place(o.String(), o.Origin)
 		if f.Rule == admission.RuleAssumedNamespace && !s.first(p.Message) {
 			continue

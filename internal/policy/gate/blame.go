@@ -18,6 +18,14 @@ var (
 	word          = regexp.MustCompile(`[A-Za-z]+`)
 )
 
+// asWritten leads back to a Secret's stringData, which a server has moved into its data by the time that it checks them.
+func asWritten(o *object.Object, path string) string {
+	if entry, inData := fieldpath.CutPrefix(path, "data"); inData && fieldpath.Get(o.Content, "stringData"+entry) != nil {
+		return "stringData" + entry
+	}
+	return path
+}
+
 // lastSet returns, of the fields that a problem is about, the one that was set last: by a
 // component, a patch or an override, in that order. A server names whichever it looked at first.
 func lastSet(o *object.Object, p problem.Problem) string {

@@ -76,7 +76,6 @@ func aboutClearText(o *object.Object, problems problem.List) problem.List {
 		return problems
 	}
 	return slices.DeleteFunc(slices.Clone(problems), func(p problem.Problem) bool {
-		// A server has moved a Secret's stringData into its data by the time that it checks them.
-		return isCipherText(fieldpath.Get(o.Content, p.Path)) || isCipherText(fieldpath.Get(o.Content, "stringData"+strings.TrimPrefix(p.Path, "data")))
+		return isCipherText(fieldpath.Get(o.Content, asWritten(o, p.Path)))
 	})
 }
