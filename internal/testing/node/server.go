@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -60,7 +61,9 @@ func (s *Server) WaitReady() {
 	Eventually(s.p.t, "the Service of "+s.Name, func() error {
 		rules := s.p.run("iptables-save", "-t", "nat").Stdout
 		for _, pod := range pods {
-			if !strings.Contains(rules, "--to-destination "+pod.Status.PodIP+":") {
+			// Another Service may lead to the pod first, so the rule's comment must name this one.
+			rule := regexp.QuoteMeta(s.Namespace+"/"+s.Name+"-service") + ".*--to-destination " + regexp.QuoteMeta(pod.Status.PodIP+":")
+			if !regexp.MustCompile(rule).MatchString(rules) {
 				return fmt.Errorf("no rule leads to the pod %s", pod.Name)
 			}
 		}
