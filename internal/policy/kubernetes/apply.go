@@ -2,8 +2,8 @@ package kubernetes
 
 import (
 	"fmt"
-	"sync"
 
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -11,22 +11,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/applyconfigurations"
+	apiregistration "k8s.io/kube-aggregator/pkg/client/applyconfiguration"
 )
 
-// schemas are those by which built-in objects are merged. They take a while to load.
-var schemas = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(Scheme) })
-
-// HasSchema is false for the kinds of the API server's extensions, such as CustomResourceDefinition.
+// HasSchema is false for a kind whose objects are only decoded.
 func (k Kind) HasSchema() bool {
-	return k.strategy != nil && k.gvk.Group != "apiextensions.k8s.io" && k.gvk.Group != "apiregistration.k8s.io"
+	return k.strategy != nil
 }
 
-// TypeConverter returns the schema by which a mutation is merged into an object.
+// TypeConverter returns the schema by which an apply or a mutation is merged into an object. Its first use takes a while.
 func (k Kind) TypeConverter() managedfields.TypeConverter {
-	if !k.HasSchema() {
+	switch {
+	case !k.HasSchema():
 		return managedfields.NewDeducedTypeConverter()
+	case k.gvk.Group == "apiextensions.k8s.io":
+		return apiextensions.NewTypeConverter(Scheme)
+	case k.gvk.Group == "apiregistration.k8s.io":
+		return apiregistration.NewTypeConverter(Scheme)
 	}
-	return schemas()
+	return applyconfigurations.NewTypeConverter(Scheme)
 }
 
 const applier = "precast"
@@ -35,7 +38,7 @@ const applier = "precast"
 // of previous created that. It removes what only previous has, and leaves what the server added.
 func (k Kind) MergeServerSide(stored runtime.Object, previous, content map[string]any) (runtime.Object, error) {
 	defer Emulate(k.minor)()
-	manager, err := managedfields.NewDefaultFieldManager(schemas(), runtime.UnsafeObjectConvertor(Scheme), Scheme, Scheme,
+	manager, err := managedfields.NewDefaultFieldManager(k.TypeConverter(), runtime.UnsafeObjectConvertor(Scheme), Scheme, Scheme,
 		k.gvk, k.internalVersion(), "", nil)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ func (k Kind) Repeats(content map[string]any) problem.List {
 	if !k.HasSchema() || !MayRepeat(content) {
 		return nil
 	}
-	typed, err := schemas().ObjectToTyped(k.newVersioned())
+	typed, err := k.TypeConverter().ObjectToTyped(k.newVersioned())
 	if err != nil {
 		return nil // The kind has no schema.
 	}
@@ -27,7 +27,7 @@ func (k Kind) Repeats(content map[string]any) problem.List {
 }
 
 // listKeys are part of the key of each list in which Kubernetes' validation lets an item repeat.
-var listKeys = []string{"name", "containerPort", "ip", "uid"}
+var listKeys = []string{"name", "containerPort", "ip", "uid", "rule"}
 
 // repeatingLists often repeat a word or a name, and have no key that validation lets repeat.
 var repeatingLists = []string{"command", "args", "volumeMounts"}
