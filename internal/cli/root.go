@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/git"
 	"github.com/precast-run/precast/internal/core/version"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 // Exit codes.

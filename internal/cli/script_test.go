@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/precast-run/precast/internal/build/worker"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 func TestMain(m *testing.M) {

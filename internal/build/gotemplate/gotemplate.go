@@ -13,9 +13,9 @@ import (
 	"github.com/gosimple/slug"
 	"sigs.k8s.io/yaml"
 
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/unknown"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 // Parameters keep their Go types, which decide what a missing key gives.

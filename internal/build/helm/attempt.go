@@ -10,9 +10,9 @@ import (
 	"strconv"
 
 	"github.com/precast-run/precast/internal/build/vendored"
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 // rendering is the work on one release.

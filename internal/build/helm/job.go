@@ -26,8 +26,8 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 	"helm.sh/helm/v4/pkg/strvals"
 
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 var job = worker.NewJob("helm", worker.Usual, func(r request) (answer, error) { return run(r), nil })

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-run/precast/internal/build/worker"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 func TestValuesKeepTheirTypesAndPositions(t *testing.T) {

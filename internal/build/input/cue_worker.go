@@ -3,9 +3,9 @@ package input
 import (
 	"errors"
 
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 type cueAnswer struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-jsonnet/ast"
 	"github.com/google/go-jsonnet/toolutils"
 
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/tree"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 // Variable is a top-level argument or an external variable.

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/precast-run/precast/internal/build/helm"
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/tree"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 // Kustomize builds one thing at a time, prints warnings, and has no switch that keeps it offline.

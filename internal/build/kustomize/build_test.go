@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-run/precast/internal/build/helm"
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/worker"
 	"github.com/precast-run/precast/internal/testing/sourcetest"
 	"github.com/precast-run/precast/internal/testing/testenv"
 )

@@ -17,11 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/precast-run/precast/internal/build/spec"
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/tree"
+	"github.com/precast-run/precast/internal/core/worker"
 	"github.com/precast-run/precast/internal/source/argocd/appset"
 	"github.com/precast-run/precast/internal/source/follow"
 	"github.com/precast-run/precast/internal/source/project"

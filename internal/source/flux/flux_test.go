@@ -13,11 +13,11 @@ import (
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/build/spec"
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/tree"
+	"github.com/precast-run/precast/internal/core/worker"
 	"github.com/precast-run/precast/internal/source/flux"
 	"github.com/precast-run/precast/internal/source/follow"
 	"github.com/precast-run/precast/internal/testing/sourcetest"

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/precast-run/precast/internal/build/worker"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 func TestMain(m *testing.M) {

@@ -18,12 +18,12 @@ import (
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/build/helm"
 	"github.com/precast-run/precast/internal/build/kustomize"
-	"github.com/precast-run/precast/internal/build/worker"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/tree"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 var cluster = &helm.Cluster{Kubernetes: generators.DefaultKubernetes + ".0"}
