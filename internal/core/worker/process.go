@@ -1,11 +1,13 @@
 package worker
 
 import (
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 )
 
 // All jobs share the processes, as they share the cores: starting one takes longer than most requests.
@@ -20,6 +22,10 @@ type process struct {
 	cmd      *exec.Cmd
 	requests *gob.Encoder
 	replies  *gob.Decoder
+	stderr   *bytes.Buffer
+
+	attached      map[Key]bool
+	attachedBytes int
 }
 
 func take() *process {
@@ -56,6 +62,8 @@ func (p *process) start() error {
 	cmd := exec.Command(self, argument)
 	// An empty environment keeps a library's switches from changing the result.
 	cmd.Env = []string{}
+	stderr := &bytes.Buffer{}
+	cmd.Stderr = stderr
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -64,7 +72,9 @@ func (p *process) start() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	*p = process{cmd, gob.NewEncoder(in), gob.NewDecoder(out)}
+	*p = process{
+		cmd: cmd, requests: gob.NewEncoder(in), replies: gob.NewDecoder(out), stderr: stderr, attached: map[Key]bool{},
+	}
 	return nil
 }
 
@@ -72,6 +82,13 @@ func (p *process) stop() {
 	_ = p.cmd.Process.Kill()
 	_ = p.cmd.Wait()
 	p.cmd = nil
+}
+
+// lastStep is for a process that has stopped. It is empty if the process had no time to say.
+func (p *process) lastStep() string {
+	_, rest, _ := strings.Cut(p.stderr.String(), "\n"+stoppedIn)
+	name, _, _ := strings.Cut(rest, "\n")
+	return name
 }
 
 // Start starts the processes that are missing, for a caller that has other things to do before its first requests.

@@ -22,8 +22,23 @@ func (l Limits) String() string {
 	return fmt.Sprintf("%v and %d MiB", l.Time, l.Memory>>20)
 }
 
+// raisedFor leaves room to decode attachments of a size, so that the limits are on what a user's code does with them.
+func (l Limits) raisedFor(size int) Limits {
+	const bytesPerSecond, decodedBytesPerByte = 2 << 20, 64
+	return Limits{l.Time + time.Duration(size/bytesPerSecond)*time.Second, l.Memory + size*decodedBytesPerByte}
+}
+
 // ErrLimit is the error for a request that ended its process.
 var ErrLimit = errors.New("it did not finish")
+
+// LimitError is [ErrLimit], with the last [Step] that the job began.
+type LimitError struct {
+	Limits Limits
+	Step   string
+}
+
+func (e *LimitError) Error() string { return fmt.Sprintf("%v within %s", ErrLimit, e.Limits) }
+func (e *LimitError) Unwrap() error { return ErrLimit }
 
 // Job is work whose request and answer can pass through [gob].
 type Job[Request, Answer any] struct {
@@ -38,16 +53,16 @@ type reply[Answer any] struct {
 }
 
 // handlers holds, by the name of each job, what reads a request and answers it.
-var handlers = map[string]func(*gob.Decoder, *gob.Encoder) error{}
+var handlers = map[string]func(header, *gob.Decoder, *gob.Encoder) error{}
 
 // NewJob must be called as a package is initialized, so that every copy of the program knows the job.
 func NewJob[Request, Answer any](name string, limits Limits, run func(Request) (Answer, error)) Job[Request, Answer] {
-	handlers[name] = func(requests *gob.Decoder, replies *gob.Encoder) error {
+	handlers[name] = func(h header, requests *gob.Decoder, replies *gob.Encoder) error {
 		var request Request
 		if err := requests.Decode(&request); err != nil {
 			return err
 		}
-		stop := limits.enforce()
+		stop := limits.raisedFor(h.Size).enforce()
 		answer, err := run(request)
 		stop()
 		if err != nil {
@@ -58,17 +73,18 @@ func NewJob[Request, Answer any](name string, limits Limits, run func(Request) (
 	return Job[Request, Answer]{name, limits}
 }
 
-// Do returns what the job's function does, or ErrLimit, or why no process could start. It is safe for concurrent use.
-func (j Job[Request, Answer]) Do(request Request) (Answer, error) {
+// Do returns what the job's function does, or a [LimitError], or why no process could start. The function may [Open]
+// the attachments. It is safe for concurrent use.
+func (j Job[Request, Answer]) Do(request Request, attachments ...*Attachment) (Answer, error) {
 	var r reply[Answer]
 	p := take()
 	defer p.release()
 	if err := p.start(); err != nil {
 		return r.Answer, err
 	}
-	if p.requests.Encode(j.name) != nil || p.requests.Encode(request) != nil || p.replies.Decode(&r) != nil {
+	if p.requests.Encode(p.headerFor(j.name, attachments)) != nil || p.requests.Encode(request) != nil || p.replies.Decode(&r) != nil {
 		p.stop()
-		return r.Answer, fmt.Errorf("%w within %s", ErrLimit, j.Limits)
+		return r.Answer, &LimitError{j.Limits, p.lastStep()}
 	}
 	if r.Failure != "" {
 		return r.Answer, errors.New(r.Failure)

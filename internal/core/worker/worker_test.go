@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,6 +38,20 @@ var (
 		time.Sleep(time.Hour)
 		return true, nil
 	})
+	stepping = NewJob("stepping", Limits{Time: time.Hour, Memory: 64 << 20}, func(bool) (bool, error) {
+		Step("modest")
+		Step("greedy")
+		kept = make([]byte, 128<<20)
+		time.Sleep(time.Hour)
+		return true, nil
+	})
+	opened  = 0
+	opening = NewJob("opening", Usual, func(key Key) (int, error) {
+		return Open(key, func(string) int {
+			opened++
+			return opened
+		})
+	})
 	failing = NewJob("failing", Usual, func(text string) (string, error) { return "so far", errors.New(text) })
 )
 
@@ -59,4 +74,24 @@ func TestLimitEndsOnlyItsRequest(t *testing.T) {
 	answer, err := failing.Do("no such key")
 	require.EqualError(t, err, "no such key")
 	assert.Equal(t, "so far", answer)
+}
+
+func TestLimitNamesTheLastStep(t *testing.T) {
+	t.Cleanup(Stop)
+	_, err := stepping.Do(true)
+	limit, ok := errors.AsType[*LimitError](err)
+	require.True(t, ok, err)
+	assert.Equal(t, "greedy", limit.Step)
+}
+
+func TestAttachmentIsOpenedOnceUntilItIsForgotten(t *testing.T) {
+	t.Cleanup(Stop)
+	small, large, other := Attach("a"), Attach(strings.Repeat("b", maxAttachmentBytes)), Attach("c")
+	var counts []int
+	for _, a := range []*Attachment{small, small, large, small, other, small} {
+		count, err := opening.Do(a.Key, a)
+		require.NoError(t, err)
+		counts = append(counts, count)
+	}
+	assert.Equal(t, []int{1, 1, 2, 1, 3, 4}, counts)
 }
