@@ -45,8 +45,8 @@ import "list"
 		requiredVersion?: #Text
 		// The GitOps tool that applies the output. Absent means none.
 		delivery?: #Delivery
-		// Files, folders or globs of admission policies, params, CRDs and Rego to check against. They are not deployed.
-		policies?: [...#Text]
+		// Files, folders or globs of policies, params, CRDs and Rego to check against. They are not deployed.
+		policies?: [...(#Text | #PolicyEntry)]
 		// Files, folders or URLs of CRDs and JSON Schemas, for the kinds whose CRDs the project does not deploy.
 		schemas?: [...#Text]
 		// Who applies the output, as admission policies see it.
@@ -246,4 +246,14 @@ import "list"
 	namespace?: #Text
 	// The API group; absent means any.
 	group?: string
+}
+
+// Policies with the settings of conftest's flags.
+#PolicyEntry: {
+	// A file, folder or glob of policies.
+	path?: #Text
+	// A file, folder or glob of YAML and JSON, which all Rego reads under data.
+	data?: #Text
+	// Whether the Rego at path gets all of a cluster's objects at once.
+	combine?: bool
 }

@@ -7,9 +7,7 @@ package check
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/precast-run/precast/internal/check/admission"
 	"github.com/precast-run/precast/internal/check/guardrail"
@@ -17,6 +15,7 @@ import (
 	"github.com/precast-run/precast/internal/check/schemas"
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/tree"
@@ -32,9 +31,8 @@ const (
 // Config is what a project says about policies.
 type Config struct {
 	Tree *tree.Tree
-	// Policies are files of Rego and of objects that the clusters hold.
-	// Tests among them are passed over.
-	Policies []string
+	// Tests among the Policies are passed over.
+	Policies manifest.Policies
 	// User applies the output.
 	User admission.User
 	// Catalog holds the kinds that have no CRD on a cluster. Nil means the built-in ones.
@@ -56,19 +54,19 @@ type Config struct {
 // Checker checks clusters against a project's policies. It is safe for concurrent use.
 type Checker struct {
 	Config
+	// Data is what the data files among the policies hold.
+	Data map[string]any
+
 	engine *admission.Engine
 	// existing are the objects among the policies, which every cluster has and nothing deploys.
 	existing   []*object.Object
 	external   map[object.ID]bool
 	guardrails *guardrail.Checker
-	// rego is nil when the project has none.
-	rego *rego.Policy
+	rego       []userRego
 
 	answers        memo.Cache[requestKey, *answer]
 	openShift      memo.Cache[object.Digest, finding.List]
 	schemaProblems memo.Cache[schemaKey, finding.List]
-	evaluated      memo.Cache[evaluationKey, evaluated]
-	values         memo.Cache[object.Digest, rego.Value]
 }
 
 // New reads and compiles the policies. Even with errors it returns a checker,
@@ -85,8 +83,6 @@ func New(config Config) (*Checker, finding.List) {
 		answers:        memo.New[requestKey, *answer](cacheSize),
 		openShift:      memo.New[object.Digest, finding.List](cacheSize),
 		schemaProblems: memo.New[schemaKey, finding.List](cacheSize),
-		evaluated:      memo.New[evaluationKey, evaluated](cacheSize),
-		values:         memo.New[object.Digest, rego.Value](cacheSize / 8),
 		external:       map[object.ID]bool{},
 	}
 	var findings finding.List
@@ -98,23 +94,28 @@ func New(config Config) (*Checker, finding.List) {
 	for _, id := range config.External {
 		c.external[object.ID{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}] = true
 	}
-	var sources []rego.Source
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(config.Policies))) {
-		data, err := config.Tree.ReadText(file)
+	data, problems := manifest.ReadData(config.Tree, config.Policies.Data)
+	c.Data = data
+	plain, plainProblems := c.readPolicies(config.Policies.Files)
+	combined, combinedProblems := c.readPolicies(config.Policies.Combined)
+	findings = slices.Concat(findings, problems, plainProblems, combinedProblems)
+	findings = append(findings, c.addRego(rego.Program{Sources: plain, Data: data})...)
+	return c, append(findings, c.addRego(rego.Program{Sources: combined, Data: data, IsCombined: true})...)
+}
+
+// readPolicies returns the Rego among some files, and adds the objects in the others to what every cluster has.
+func (c *Checker) readPolicies(files []string) (sources []rego.Source, findings finding.List) {
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
+		data, err := c.Tree.ReadText(file)
 		switch {
 		case err != nil:
 			findings = append(findings, finding.NewError(rulePolicyFile, finding.StartOf(file),
 				"the file cannot be read: "+err.Error(), "Make it readable, or take it out of spec.policies."))
-		case !strings.EqualFold(path.Ext(file), ".rego"):
+		case !rego.IsRego(file):
 			findings = append(findings, c.addExisting(file, data)...)
 		case !rego.IsTest(file):
 			sources = append(sources, rego.Source{File: file, Data: data})
 		}
 	}
-	if len(sources) > 0 {
-		var problems finding.List
-		c.rego, problems = rego.Compile(sources)
-		findings = append(findings, problems...)
-	}
-	return c, findings
+	return sources, findings
 }

@@ -73,7 +73,7 @@ func objectsOf(t testing.TB, file, text string) (objects []*object.Object) {
 func newChecker(t testing.TB, config Config, files map[string]string) (*Checker, finding.List) {
 	t.Helper()
 	config.External = append(config.External, object.ID{Kind: "Namespace", Name: "ai"})
-	config.Tree, config.Policies = tree.OnDisk(t.TempDir()), slices.Collect(maps.Keys(files))
+	config.Tree, config.Policies.Files = tree.OnDisk(t.TempDir()), slices.Collect(maps.Keys(files))
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(config.Tree.Abs(name), []byte(text), 0o600))
 	}

@@ -17,10 +17,12 @@ func (c *Checker) addExisting(file string, data []byte) finding.List {
 		o := object.New(doc.Content(), doc)
 		switch {
 		case o.Group == "precast.run" && o.Kind == "PolicyTest", manifest.IsKustomization(doc):
+		case o.Kind == "" && c.Policies.IsData(file):
 		case o.Kind == "" || o.Name == "" || doc.Text("apiVersion") == "":
 			findings = append(findings, finding.NewError(rulePolicyFile, doc.Locate(""),
 				"this document is not a Kubernetes object: it needs apiVersion, kind and metadata.name",
-				"Complete it, or take the file out of spec.policies. Data for Rego belongs in a Rego file."))
+				"Complete it, or take the file out of the policies. "+
+					"If it is data for Rego, name it with --data or as {data: PATH}."))
 		default:
 			findings = append(findings, c.misspeltPolicy(o)...)
 			c.existing = append(c.existing, o)

@@ -30,7 +30,7 @@ type pathFlags struct {
 var (
 	flagsNeedingPaths = []string{
 		"namespace", "distribution", "agent-image", "platform", "lock", "policy", "kubernetes", "load-restrictor",
-		"feature-gates", "schemas",
+		"feature-gates", "schemas", "data", "combine",
 	}
 	flagsNeedingProject = []string{"cluster", "shard", "cache", "app"}
 	flagsAgainstFollow  = []string{
@@ -69,8 +69,10 @@ func (f *pathFlags) addKustomizations(cmd *cobra.Command) {
 func addPathFlags(cmd *cobra.Command) *pathFlags {
 	f := addFileFlags(cmd)
 	f.addKustomizations(cmd)
-	cmd.Flags().StringArrayVar(&f.Policies, "policy", nil,
+	cmd.Flags().StringArrayVarP(&f.Policies, "policy", "p", nil,
 		"with no project, the clusters have the Rego, admission policies and CRDs at `PATH`")
+	addDataFlag(cmd, &f.PolicyPaths)
+	addCombineFlag(cmd, &f.PolicyPaths)
 	cmd.Flags().StringArrayVar(&f.Schemas, "schemas", nil,
 		"with no project, check custom kinds against the CRDs or JSON Schemas at `PATH`, which may be a URL")
 	cmd.Flags().StringVar(&f.Cluster.Kubernetes, "kubernetes", generators.DefaultKubernetes,

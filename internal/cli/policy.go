@@ -6,13 +6,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/engine"
 	"github.com/precast-run/precast/internal/source/paths"
 )
 
 func newPolicyCommand(env *environment) *cobra.Command {
-	return newGroupCommand("policy", "Try and test admission policies with no cluster", newPolicyEvalCommand(env),
+	return newGroupCommand("policy", "Try and test policies with no cluster", newPolicyEvalCommand(env),
 		newPolicyTestCommand(env))
+}
+
+func addDataFlag(cmd *cobra.Command, paths *manifest.PolicyPaths) {
+	cmd.Flags().StringArrayVarP(&paths.Data, "data", "d", nil, "Rego reads the YAML and JSON at `PATH` under data")
+}
+
+func addCombineFlag(cmd *cobra.Command, paths *manifest.PolicyPaths) {
+	cmd.Flags().BoolVar(&paths.IsCombined, "combine", false,
+		"give the Rego under --policy all of a cluster's objects at once, as conftest does")
 }
 
 // schemaFlags describe the empty cluster that policies are tried on.
@@ -26,6 +36,7 @@ func addSchemaFlags(cmd *cobra.Command) *schemaFlags {
 	cmd.Flags().Lookup("fetch").Usage = "download the schemas that the cache lacks"
 	cmd.Flags().StringArrayVar(&f.Schemas, "schemas", nil,
 		"check custom kinds against the CRDs or JSON Schemas at `PATH`, which may be a URL")
+	addDataFlag(cmd, &f.PolicyPaths)
 	return f
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/precast-run/precast/internal/build/render"
 	"github.com/precast-run/precast/internal/build/spec"
 	"github.com/precast-run/precast/internal/check"
+	"github.com/precast-run/precast/internal/check/rego"
 	"github.com/precast-run/precast/internal/check/waiver"
 	"github.com/precast-run/precast/internal/core/apply"
 	"github.com/precast-run/precast/internal/core/finding"
@@ -18,6 +19,7 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/parallel"
 	"github.com/precast-run/precast/internal/core/snapshot"
+	"github.com/precast-run/precast/internal/core/worker"
 	"github.com/precast-run/precast/internal/engine/cache"
 	"github.com/precast-run/precast/internal/report/mask"
 	"github.com/precast-run/precast/internal/source"
@@ -128,6 +130,9 @@ func Open(options Options) (*Loop, error) {
 	fleet, findings, err := options.read()
 	if fleet == nil {
 		return &Loop{Findings: findings}, err
+	}
+	if slices.ContainsFunc(fleet.Policies.All(), rego.IsRego) {
+		worker.Start()
 	}
 	l := New(fleet)
 	l.options, l.Findings = options, append(findings, l.Findings...)

@@ -133,7 +133,7 @@ func definedKinds(documents []*document.Node) []catalog.Kind {
 // policyDocuments leaves the files' mistakes for the policy stage to report.
 func (l *loader) policyDocuments() []*document.Node {
 	var documents []*document.Node
-	for _, name := range l.Fleet.Policies {
+	for _, name := range l.Fleet.Policies.All() {
 		if data, err := l.Fleet.Tree.ReadText(name); err == nil &&
 			bytes.Contains(data, []byte("CustomResourceDefinition")) {
 			found, _ := document.Parse(name, data)

@@ -14,6 +14,7 @@ import (
 	"github.com/precast-run/precast/internal/core/apply"
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/tree"
 	"github.com/precast-run/precast/lock"
 )
@@ -40,9 +41,8 @@ type Fleet struct {
 	Delivery        Delivery
 
 	// Schemas are files, folders and URLs of CRDs and JSON Schemas.
-	Schemas []string
-	// Policies are files of Rego, and of objects that every cluster holds.
-	Policies  []string
+	Schemas   []string
+	Policies  manifest.Policies
 	Admission Admission
 	External  External
 	Waivers   []*Waiver

@@ -84,9 +84,8 @@ type verdict struct {
 
 // NewChecker compiles the guardrails in sources, and returns nil if they have errors.
 func NewChecker(sources []rego.Source) (*Checker, finding.List) {
-	policy, findings := rego.Compile(slices.DeleteFunc(slices.Clone(sources), func(s rego.Source) bool {
-		return rego.IsTest(s.File)
-	}))
+	sources = slices.DeleteFunc(slices.Clone(sources), func(s rego.Source) bool { return rego.IsTest(s.File) })
+	policy, findings := rego.Compile(rego.Program{Sources: sources})
 	if policy == nil {
 		return nil, findings
 	}

@@ -40,7 +40,7 @@ func check(t *testing.T, c *Checker, all []*object.Object) (lines []string) {
 }
 
 func TestOwnRegoTestsPass(t *testing.T) {
-	results, findings := rego.Test(t.Context(), Sources(), nil)
+	results, findings := rego.Suite{Program: rego.Program{Sources: Sources()}}.Run(t.Context())
 	require.Empty(t, findings)
 	tested := map[string]bool{}
 	for _, result := range results {

@@ -6,11 +6,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
 	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
@@ -21,9 +24,11 @@ const (
 	ruleImpure       = "rego/impure"
 	ruleNeverRuns    = "rego/never-runs"
 	ruleEvaluation   = "rego/evaluation"
-	ruleTimeLimit    = "rego/time-limit"
 	ruleBuiltinError = "rego/builtin-error"
 )
+
+// RuleTimeLimit is the rule of Rego that passes a limit.
+const RuleTimeLimit = "rego/time-limit"
 
 // Source is a Rego file. File names it in findings.
 type Source struct {
@@ -31,13 +36,35 @@ type Source struct {
 	Data []byte
 }
 
+// Program is the Rego that is compiled together.
+type Program struct {
+	Sources []Source
+	// Data is what the rules read under data, besides one another.
+	Data map[string]any
+	// IsCombined gives the plain rules all of a cluster's objects at once, as conftest's --combine does.
+	IsCombined bool
+}
+
+func (p Program) store() storage.Store {
+	if len(p.Data) == 0 {
+		return inmem.New()
+	}
+	return inmem.NewFromObject(p.Data)
+}
+
+// IsRego reports whether a file holds Rego, going by its name.
+func IsRego(file string) bool {
+	return strings.EqualFold(path.Ext(file), ".rego")
+}
+
 // IsTest reports whether a file holds Rego tests, going by OPA's naming convention.
 func IsTest(file string) bool {
 	return strings.HasSuffix(file, "_test.rego")
 }
 
-// Compile returns the policy that the sources make together, or nil if they have errors.
-func Compile(sources []Source) (*Policy, finding.List) {
+// Compile returns a program's policy, or nil if it has errors. A user's program belongs in a [Sandbox].
+func Compile(program Program) (*Policy, finding.List) {
+	sources := program.Sources
 	modules, findings := parse(sources)
 	if findings.HasErrors() {
 		return nil, findings
@@ -46,8 +73,8 @@ func Compile(sources []Source) (*Policy, finding.List) {
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, compileFindings(sources[0].File, compiler.Errors)
 	}
-	uses := usesOf(compiler)
-	policy, err := newPolicy(compiler, uses)
+	uses := usesOf(compiler, program)
+	policy, err := newPolicy(compiler, uses, program.store())
 	if err != nil {
 		return nil, compileFindings(sources[0].File, err)
 	}
@@ -59,6 +86,16 @@ func Compile(sources []Source) (*Policy, finding.List) {
 
 func newCompiler(allowed *ast.Capabilities) *ast.Compiler {
 	return ast.NewCompiler().WithCapabilities(allowed).WithUseTypeCheckAnnotations(false)
+}
+
+// ImpureBuiltins names the built-ins that no policy may call.
+func ImpureBuiltins() (names []string) {
+	for _, builtin := range ast.Builtins {
+		if impure(builtin) {
+			names = append(names, builtin.Name)
+		}
+	}
+	return names
 }
 
 // impure reports whether a built-in depends on the network, the clock, chance or the environment.
@@ -144,7 +181,7 @@ func compileFinding(e *ast.Error, at finding.Location) finding.Finding {
 			return finding.NewError(ruleImpure, at,
 				fmt.Sprintf("%s is switched off: a policy may not depend on the network, the clock, "+
 					"chance or the environment", name),
-				"Commit the facts that the rule needs, as constants in a Rego file.")
+				"Commit the facts that the rule needs, as a data file.")
 		}
 		var names []string
 		for _, builtin := range capabilities().Builtins {

@@ -12,15 +12,15 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
-// Value is data in the form that rules read. Converting is costly, and a
-// Value may be part of other data, so convert what is shared once.
+// Value is data in the form that rules read.
 type Value struct {
 	term *ast.Term
 }
 
-// ValueOf converts JSON-like data, which may hold other Values.
+// ValueOf converts JSON-like data.
 func ValueOf(data any) Value {
 	return Value{termOf(data)}
 }
@@ -32,8 +32,6 @@ func LazyValueOf(content map[string]any) Value {
 
 func termOf(data any) *ast.Term {
 	switch v := data.(type) {
-	case Value:
-		return v.term
 	case map[string]any:
 		fields := make([][2]*ast.Term, 0, len(v))
 		for key, value := range v {
@@ -50,14 +48,13 @@ func termOf(data any) *ast.Term {
 	return ast.NewTerm(ast.MustInterfaceToValue(data))
 }
 
-// Evaluate returns what the rules say about an input. Facts holds the cluster
-// and the app for data.precast, and is needed only if the policy reads them.
+// Evaluate returns what the rules say about an input. The [Facts] are needed only if the policy reads them.
 // The findings are about the rules themselves, and lie in their files.
 func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, facts Value) ([]Result, finding.List) {
 	e := evaluation{
 		Policy: p, input: input.term, steps: &stepCounter{limit: p.StepLimit}, cache: topdown.NewVirtualCache(),
 	}
-	if p.ReadsCluster || p.ReadsApp {
+	if p.readsFacts() {
 		e.input = ast.ArrayTerm(input.term, facts.term)
 	}
 	defer context.AfterFunc(ctx, e.steps.Cancel)()
@@ -68,6 +65,7 @@ func (p *Policy) Evaluate(ctx context.Context, rules []*Rule, input, facts Value
 		if rule.runaway.Load() {
 			return results, append(findings, p.overLimit(rule))
 		}
+		worker.Step(rule.String())
 		found, err := e.resultsOf(ctx, rule)
 		switch {
 		case err == nil:
@@ -158,7 +156,7 @@ func excepts(exceptions any, suffix string) bool {
 }
 
 func (p *Policy) overLimit(rule *Rule) finding.Finding {
-	return finding.NewError(ruleTimeLimit, rule.At,
+	return finding.NewError(RuleTimeLimit, rule.At,
 		fmt.Sprintf("the rule %s was stopped after %d steps", rule, p.StepLimit),
 		"Look for nested iteration over large collections, and replace it with a lookup in a set or an object.")
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
 	"github.com/precast-run/precast/internal/core/finding"
 )
@@ -22,11 +21,19 @@ const stepLimit = 25_000_000
 // entryName matches the rules that are evaluated: conftest's, and the same with a prefix for a whole cluster.
 var entryName = regexp.MustCompile(`^(cluster_)?(deny|violation|warn)(?:_(\w*))?$`)
 
-// Where a rule for one object finds the facts of its cluster, and the name of its app.
+// Where a rule finds each of the [Facts].
 var (
 	clusterFacts = ast.MustParseRef("data.precast.cluster")
 	appName      = ast.MustParseRef("data.precast.app")
+	fileName     = ast.MustParseRef("data.conftest.file")
 )
+
+// Facts say where an input belongs.
+type Facts struct {
+	Cluster map[string]any    `json:"cluster"`
+	App     string            `json:"app"`
+	File    map[string]string `json:"file"`
+}
 
 // Rule is a deny, violation or warn rule, with all its definitions.
 type Rule struct {
@@ -47,12 +54,28 @@ func (r *Rule) String() string {
 	return r.Package + "." + r.Name
 }
 
-// Policy is a set of compiled rules. It is safe for concurrent use.
-type Policy struct {
+// Outline is what a caller needs to know of a policy.
+type Outline struct {
 	// ObjectRules take one object as their input, and ClusterRules all objects of a cluster.
 	ObjectRules, ClusterRules []*Rule
-	// These are set when the results for one object may depend on its cluster, and on its app.
-	ReadsCluster, ReadsApp bool
+	// These are set when the results may depend on each of the facts.
+	ReadsCluster, ReadsApp, ReadsFile bool
+}
+
+func (o Outline) rules(scope Scope) []*Rule {
+	if scope == WholeCluster {
+		return o.ClusterRules
+	}
+	return o.ObjectRules
+}
+
+func (o Outline) readsFacts() bool {
+	return o.ReadsCluster || o.ReadsApp || o.ReadsFile
+}
+
+// Policy is a set of compiled rules. It is safe for concurrent use.
+type Policy struct {
+	Outline
 	// StepLimit is how many expressions the rules may evaluate for one input. Zero means any number.
 	StepLimit int64
 
@@ -61,11 +84,9 @@ type Policy struct {
 	reading  storage.Transaction
 }
 
-func newPolicy(compiler *ast.Compiler, u *uses) (*Policy, error) {
-	p := &Policy{
-		compiler: compiler, store: inmem.New(), ReadsCluster: u.reads(clusterFacts), ReadsApp: u.reads(appName),
-		StepLimit: stepLimit,
-	}
+func newPolicy(compiler *ast.Compiler, u *uses, store storage.Store) (*Policy, error) {
+	p := &Policy{compiler: compiler, store: store, StepLimit: stepLimit}
+	p.ReadsCluster, p.ReadsApp, p.ReadsFile = u.reads(clusterFacts), u.reads(appName), u.reads(fileName)
 	var err error
 	// Nothing writes to the store, so one transaction serves every evaluation.
 	if p.reading, err = p.store.NewTransaction(context.Background()); err != nil {
@@ -112,11 +133,12 @@ const answer = ast.Var("answer")
 
 func (p *Policy) queryFor(rule ast.Ref) (ast.Body, error) {
 	expr := ast.Equality.Expr(ast.NewTerm(rule), ast.NewTerm(answer))
-	if p.ReadsCluster || p.ReadsApp {
+	if p.readsFacts() {
 		// The query's own input is then a pair, which spares each cluster a store.
 		expr.With = []*ast.With{
 			{Target: ast.NewTerm(clusterFacts.Copy()), Value: ast.MustParseTerm("input[1].cluster")},
 			{Target: ast.NewTerm(appName.Copy()), Value: ast.MustParseTerm("input[1].app")},
+			{Target: ast.NewTerm(fileName.Copy()), Value: ast.MustParseTerm("input[1].file")},
 			{Target: ast.MustParseTerm("input"), Value: ast.MustParseTerm("input[0]")},
 		}
 	}

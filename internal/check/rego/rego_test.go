@@ -33,7 +33,7 @@ func sources(texts ...string) []Source {
 
 func compiled(t *testing.T, texts ...string) *Policy {
 	t.Helper()
-	policy, findings := Compile(sources(texts...))
+	policy, findings := Compile(Program{Sources: sources(texts...)})
 	require.Empty(t, findings)
 	return policy
 }
@@ -41,7 +41,7 @@ func compiled(t *testing.T, texts ...string) *Policy {
 func evaluate(t *testing.T, policy *Policy) ([]Result, finding.List) {
 	t.Helper()
 	return policy.Evaluate(t.Context(), policy.ObjectRules, LazyValueOf(deployment),
-		ValueOf(map[string]any{"cluster": map[string]any{"name": "eu-1"}, "app": "chat"}))
+		ValueOf(map[string]any{"cluster": map[string]any{"name": "eu-1"}, "app": "chat", "file": nil}))
 }
 
 func messages(results []Result) []string {
@@ -162,7 +162,7 @@ func TestMistakesAreLocated(t *testing.T) {
 			"to_number"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			policy, findings := Compile(sources(c.text))
+			policy, findings := Compile(Program{Sources: sources(c.text)})
 			if len(findings) == 0 {
 				_, findings = evaluate(t, policy)
 			}
@@ -183,13 +183,13 @@ func TestRunawayRuleIsStoppedOnce(t *testing.T) {
 	policy.StepLimit = 10_000
 	_, first := evaluate(t, policy)
 	require.Len(t, first, 1)
-	assert.Equal(t, ruleTimeLimit, first[0].Rule)
+	assert.Equal(t, RuleTimeLimit, first[0].Rule)
 	assert.Equal(t, 3, first[0].Line)
 
 	policy.StepLimit = 0
 	_, second := evaluate(t, policy)
 	require.Len(t, second, 1)
-	assert.Equal(t, ruleTimeLimit, second[0].Rule)
+	assert.Equal(t, RuleTimeLimit, second[0].Rule)
 }
 
 func TestInterruptionIsNoPass(t *testing.T) {
@@ -209,8 +209,8 @@ test_pod if true
 todo_test_later if false
 test_kinds[kind] if { some kind in ["Job", "Pod"]; count(deny) == 1 with input.kind as kind }
 `)
-	summary := func(match func(string) bool) []string {
-		results, findings := Test(t.Context(), files, match)
+	summary := func(filter string) []string {
+		results, findings := Suite{Program: Program{Sources: files}, Filter: filter, Prefix: "rego/"}.Run(t.Context())
 		require.Empty(t, findings)
 		var lines []string
 		for _, r := range results {
@@ -225,12 +225,12 @@ test_kinds[kind] if { some kind in ["Job", "Pod"]; count(deny) == 1 with input.k
 		`b.rego:5:1 main.todo_test_later true "" ""`,
 		`b.rego:6:1 main.test_kinds false "the test is false or undefined for Pod" ""`,
 	}
-	assert.Equal(t, all, summary(nil))
-	assert.Equal(t, all, summary(func(string) bool { return true }))
-	assert.Equal(t, all[1:3], summary(func(name string) bool { return name == "main.test_pod" }))
-	assert.Empty(t, summary(func(string) bool { return false }))
+	assert.Equal(t, all, summary(""))
+	assert.Equal(t, all, summary("."))
+	assert.Equal(t, all[1:3], summary("^rego/main.test_pod$"))
+	assert.Empty(t, summary("^$"))
 
-	_, findings := Test(t.Context(), sources("package main\ntest_x if http.send({})"), nil)
+	_, findings := Suite{Program: Program{Sources: sources("package main\ntest_x if http.send({})")}}.Run(t.Context())
 	require.Len(t, findings, 1)
 	assert.Equal(t, ruleImpure, findings[0].Rule)
 }

@@ -3,7 +3,6 @@ package rego
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,17 +10,15 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	oparego "github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/tester"
 	"github.com/open-policy-agent/opa/v1/topdown"
-	"github.com/open-policy-agent/opa/v1/types"
 
-	"github.com/precast-run/precast/internal/core/document"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/worker"
 )
 
 // testTimeout only ends a test that would never end by itself. OPA's runner cannot count steps.
-const testTimeout = time.Minute
+const testTimeout = 10 * time.Second
 
 // TestResult is the outcome of one test_ rule.
 type TestResult struct {
@@ -36,34 +33,37 @@ type TestResult struct {
 	Output string
 }
 
-// Test runs the test_ rules whose name match accepts, or all if it is nil.
-// The results are in the order of files and lines.
-func Test(ctx context.Context, sources []Source, match func(name string) bool) ([]TestResult, finding.List) {
-	modules, findings := parse(sources)
+// Run runs the test_ rules that the filter picks. The results are in the order of files and lines.
+func (s Suite) Run(ctx context.Context) ([]TestResult, finding.List) {
+	modules, findings := parse(s.Sources)
 	if findings.HasErrors() || len(modules) == 0 {
 		return nil, findings
 	}
-	allowed := *capabilities()
-	allowed.Builtins = append(slices.Clone(allowed.Builtins), parseConfig.Decl)
+	allowed, builtins := *capabilities(), s.conftestBuiltins()
+	allowed.Builtins = slices.Clone(allowed.Builtins)
+	for _, builtin := range builtins {
+		allowed.Builtins = append(allowed.Builtins, builtin.Decl)
+	}
 	runner := tester.NewRunner().SetCompiler(newCompiler(&allowed).WithEnablePrintStatements(true)).SetModules(modules).
-		AddCustomBuiltins([]*tester.Builtin{parseConfig}).CapturePrintOutput(true).SetTimeout(testTimeout)
-	if match != nil {
-		var chosen []ast.Ref
-		for _, module := range modules {
-			for _, rule := range module.Rules {
-				if match(packageOf(module) + "." + rule.Head.Ref().GroundPrefix().String()) {
-					chosen = append(chosen, module.Package.Path.Extend(rule.Head.Ref().GroundPrefix()))
-				}
+		SetStore(s.store()).AddCustomBuiltins(builtins).CapturePrintOutput(true).SetTimeout(testTimeout)
+	var chosen []ast.Ref
+	for _, module := range modules {
+		for _, rule := range module.Rules {
+			if s.picks(packageOf(module) + "." + rule.Head.Ref().GroundPrefix().String()) {
+				chosen = append(chosen, module.Package.Path.Extend(rule.Head.Ref().GroundPrefix()))
 			}
 		}
+	}
+	if s.Filter != "" {
 		runner.Filter(filterFor(chosen))
 	}
 	outcomes, err := runner.RunTests(ctx, nil)
 	if err != nil {
-		return nil, compileFindings(sources[0].File, err)
+		return nil, compileFindings(s.Sources[0].File, err)
 	}
 	var results []TestResult
 	for outcome := range outcomes {
+		worker.Step("")
 		results = append(results, TestResult{
 			Name: strings.TrimPrefix(outcome.Package, "data.") + "." + outcome.Name, At: locate(outcome.Location),
 			Skipped: outcome.Skip, Failure: failureOf(outcome), Output: string(outcome.Output),
@@ -105,26 +105,4 @@ func failureOf(outcome *tester.Result) string {
 		return "the test is false or undefined for " + strings.Join(cases, ", ")
 	}
 	return "the test is false or undefined"
-}
-
-var parseConfigType = types.NewFunction(types.Args(types.S, types.S), types.A)
-
-// parseConfig is conftest's parse_config, by which its tests write objects as YAML.
-var parseConfig = &tester.Builtin{
-	Decl: &ast.Builtin{Name: "parse_config", Decl: parseConfigType},
-	Func: oparego.Function2(&oparego.Function{Name: "parse_config", Decl: parseConfigType},
-		func(_ oparego.BuiltinContext, format, text *ast.Term) (*ast.Term, error) {
-			if !format.Equal(ast.StringTerm("yaml")) && !format.Equal(ast.StringTerm("json")) {
-				return nil, oparego.NewHaltError(errors.New(`the format must be "yaml" or "json"`))
-			}
-			source, _ := text.Value.(ast.String)
-			documents, findings := document.Parse("", []byte(source))
-			if findings.HasErrors() {
-				return nil, oparego.NewHaltError(fmt.Errorf("line %d: %s", findings[0].Line, findings[0].Message))
-			}
-			if len(documents) == 1 {
-				return termOf(documents[0].Value()), nil
-			}
-			return termOf((&document.Node{Kind: document.List, Items: documents}).Value()), nil
-		}),
 }

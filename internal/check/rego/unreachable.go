@@ -14,6 +14,7 @@ import (
 // that compile and still can never report anything.
 type uses struct {
 	compiler    *ast.Compiler
+	program     Program
 	rules       []*ast.Rule
 	data, input []use
 }
@@ -23,8 +24,8 @@ type use struct {
 	at  finding.Location
 }
 
-func usesOf(compiler *ast.Compiler) *uses {
-	u := &uses{compiler: compiler}
+func usesOf(compiler *ast.Compiler, program Program) *uses {
+	u := &uses{compiler: compiler, program: program}
 	for _, rule := range definitions(compiler) {
 		if name := nameOf(rule); strings.HasPrefix(name, "test_") || strings.HasPrefix(name, "todo_test_") {
 			continue
@@ -62,19 +63,25 @@ func (u *uses) reads(document ast.Ref) bool {
 
 func (u *uses) neverRuns(p *Policy) finding.List {
 	findings := u.unusedRules(slices.Concat(p.ObjectRules, p.ClusterRules))
+	defined := []ast.Ref{clusterFacts, appName, fileName}
+	for _, rule := range u.rules {
+		defined = append(defined, documentOf(rule))
+	}
+	for key := range u.program.Data {
+		defined = append(defined, ast.DefaultRootRef.Append(ast.StringTerm(key)))
+	}
 	for _, d := range u.data {
-		defined := slices.ContainsFunc(u.rules, func(rule *ast.Rule) bool { return overlap(d.ref, documentOf(rule)) })
-		if !defined && !overlap(d.ref, clusterFacts) && !overlap(d.ref, appName) {
+		if !slices.ContainsFunc(defined, func(document ast.Ref) bool { return overlap(d.ref, document) }) {
 			findings = append(findings, finding.NewWarning(ruleNeverRuns, d.at,
 				fmt.Sprintf("nothing defines %s, so this expression is always undefined", d.ref.ConstantPrefix()),
-				"Correct the name, or define the data in a Rego file among the policies."))
+				"Correct the name, or name the file that has the data, with --data or under spec.policies."))
 		}
 	}
-	if len(u.input) > 0 && !slices.ContainsFunc(u.input, readsPlainInput) {
+	if !u.program.IsCombined && len(u.input) > 0 && !slices.ContainsFunc(u.input, readsPlainInput) {
 		findings = append(findings, finding.NewWarning(ruleNeverRuns, u.input[0].at,
 			"these rules expect an admission review or conftest's combined input, and get the object itself",
 			"Read the object from input, as in input.kind. "+
-				"A rule named cluster_deny gets every object in input.objects."))
+				"For combined input, pass --combine, or set combine: true under spec.policies."))
 	}
 	return findings.Merged()
 }

@@ -14,12 +14,12 @@ import (
 // sources are the tests that were found.
 type sources struct {
 	suites   []*document.Node
-	rego     []rego.Source
+	rego     rego.Suite
 	findings finding.List
 }
 
 func discover(disk *tree.Tree, paths []string) (*sources, error) {
-	found, seen := &sources{}, map[string]bool{}
+	found, seen := &sources{rego: rego.Suite{Files: map[string][]byte{}}}, map[string]bool{}
 	for _, root := range paths {
 		files, err := manifest.Find(disk, root, ".rego")
 		if err != nil {
@@ -42,10 +42,11 @@ func discover(disk *tree.Tree, paths []string) (*sources, error) {
 
 // add passes over other files, which need not even be YAML, but not over what looks meant as a suite.
 func (s *sources) add(file string, data []byte) {
-	if strings.EqualFold(path.Ext(file), ".rego") {
-		s.rego = append(s.rego, rego.Source{File: file, Data: data})
+	if rego.IsRego(file) {
+		s.rego.Sources = append(s.rego.Sources, rego.Source{File: file, Data: data})
 		return
 	}
+	s.rego.Files[file] = data
 	named := strings.HasSuffix(strings.TrimSuffix(file, path.Ext(file)), "_test")
 	if !named && !mayHoldSuite(data) {
 		return

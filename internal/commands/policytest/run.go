@@ -1,6 +1,7 @@
 package policytest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -67,8 +68,8 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 			return nil, fmt.Errorf("running the suite %s: %w", s.name, err)
 		}
 	}
-	if len(found.rego) > 0 {
-		r.runRego(ctx, found.rego)
+	if len(found.rego.Sources) > 0 {
+		r.runRego(found.rego)
 	}
 	r.conclude()
 	return r.report, ctx.Err()
@@ -188,8 +189,16 @@ func unusable(s *suite, c testCase, err error) finding.Finding {
 
 const regoSuite = "rego"
 
-func (r *runner) runRego(ctx context.Context, sources []rego.Source) {
-	results, findings := rego.Test(ctx, sources, func(name string) bool { return r.picks(regoSuite, name) })
+func (r *runner) runRego(suite rego.Suite) {
+	suite.Data, suite.Prefix = r.checker.Data, regoSuite+"/"
+	readsFiles := func(source rego.Source) bool { return bytes.Contains(source.Data, []byte("_config_file")) }
+	if !slices.ContainsFunc(suite.Sources, readsFiles) {
+		suite.Files = nil
+	}
+	if r.Filter != nil {
+		suite.Filter = r.Filter.String()
+	}
+	results, findings := suite.RunInSandbox()
 	r.note(findings...)
 	for _, result := range results {
 		test := Test{Suite: regoSuite, Name: result.Name, Status: Passed, Location: result.At}

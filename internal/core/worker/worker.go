@@ -74,7 +74,8 @@ func NewJob[Request, Answer any](name string, limits Limits, run func(Request) (
 }
 
 // Do returns what the job's function does, or a [LimitError], or why no process could start. The function may [Open]
-// the attachments. It is safe for concurrent use.
+// the attachments. The limits grow with their size, and with the request's Size if it has that method.
+// It is safe for concurrent use.
 func (j Job[Request, Answer]) Do(request Request, attachments ...*Attachment) (Answer, error) {
 	var r reply[Answer]
 	p := take()
@@ -82,7 +83,11 @@ func (j Job[Request, Answer]) Do(request Request, attachments ...*Attachment) (A
 	if err := p.start(); err != nil {
 		return r.Answer, err
 	}
-	if p.requests.Encode(p.headerFor(j.name, attachments)) != nil || p.requests.Encode(request) != nil || p.replies.Decode(&r) != nil {
+	h := p.headerFor(j.name, attachments)
+	if large, ok := any(request).(interface{ Size() int }); ok {
+		h.Size += large.Size()
+	}
+	if p.requests.Encode(h) != nil || p.requests.Encode(request) != nil || p.replies.Decode(&r) != nil {
 		p.stop()
 		return r.Answer, &LimitError{j.Limits, p.lastStep()}
 	}

@@ -28,8 +28,9 @@ const filesCluster = "default"
 
 // Options stand in for a project file. Their paths start at the folder that Open is given.
 type Options struct {
-	// Files and Policies may name folders.
-	Files, Kustomizations, Policies []string
+	// Files may name folders.
+	Files, Kustomizations []string
+	manifest.PolicyPaths
 	// Schemas are files, folders and URLs.
 	Schemas []string
 	// Follow holds entry paths, each of which is a cluster. It goes with neither files nor kustomizations.
@@ -55,7 +56,7 @@ type Source struct {
 	files   []input.File
 	// folders holds each kustomization's folder or entry path, by the name of its cluster.
 	folders  map[string]string
-	policies []string
+	policies manifest.Policies
 	// nested holds the folders of other repositories that some of the inputs are in.
 	nested []string
 }
@@ -87,14 +88,8 @@ func Open(ctx context.Context, dir string, options Options) (*Source, error) {
 	}
 	s.nested = s.nestedRepositories(ctx)
 	s.files = append(s.files, options.Streams...)
-	for _, name := range options.Policies {
-		found, err := manifest.Find(s.tree, name, ".rego")
-		if err != nil || len(found) == 0 {
-			return nil, cmp.Or(err, fmt.Errorf("--policy %s holds no YAML, JSON or Rego", name))
-		}
-		for _, file := range found {
-			s.policies = append(s.policies, s.tree.Rel(file))
-		}
+	if s.policies, err = options.Find(s.tree); err != nil {
+		return nil, err
 	}
 	return s, nil
 }

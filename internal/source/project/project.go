@@ -40,7 +40,7 @@ type Spec struct {
 	Output          Output            `json:"output"`
 	RequiredVersion string            `json:"requiredVersion"`
 	Delivery        *Delivery         `json:"delivery"`
-	Policies        []string          `json:"policies"`
+	Policies        []PolicyEntry     `json:"policies"`
 	Schemas         []string          `json:"schemas"`
 	Admission       spec.Admission    `json:"admission"`
 	External        spec.External     `json:"external"`

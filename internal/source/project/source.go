@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/build/spec"
 	"github.com/precast-run/precast/internal/core/apply"
-	"github.com/precast-run/precast/internal/core/fieldpath"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/git"
 	"github.com/precast-run/precast/internal/core/object"
@@ -26,13 +24,7 @@ func (p *Project) Fleet() (*spec.Fleet, finding.List) {
 		Admission: p.Admission, External: p.External, Waivers: p.Waivers, Schemas: p.Schemas,
 	}
 	var findings finding.List
-	finder, search := p.finder(p.Tree), tree.Search{Extensions: []string{".yaml", ".yml", ".json", ".rego"}}
-	for i, pattern := range p.Policies {
-		files, more := finder.Files(pattern, search, p.Node.Locate(fieldpath.Index("spec.policies", i)))
-		fleet.Policies, findings = append(fleet.Policies, files...), append(findings, more...)
-	}
-	slices.Sort(fleet.Policies)
-	fleet.Policies = slices.Compact(fleet.Policies)
+	fleet.Policies, findings = p.policies()
 	return fleet, findings
 }
 

@@ -8,7 +8,9 @@ rego/never-runs: >-
 rego/evaluation: >-
   A rule failed while it ran, or gave a result that is neither a string nor an object with "msg".
 rego/time-limit: >-
-  The rules evaluated more than 25 million expressions for one object or cluster, and were stopped.
+  Rego passed a limit on one object or cluster, and was stopped: 25 million expressions, 512 MiB, or 10 seconds for one rule.
+rego/data: >-
+  A data file cannot be read, has no map at its top, or sets a value that another data file sets too.
 rego/builtin-error: >-
   A built-in failed on a value. Rego treats that as undefined, so the rule passed the object without checking it.
 rego/deny: >-
