@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/cel-go/cel"
 	v1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
@@ -19,7 +20,8 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 )
 
-const ruleCompile = "policy/cel"
+// RuleCompile is the rule of an expression that does not compile.
+const RuleCompile = "policy/cel"
 
 // compiler compiles one policy twice, as a server does. It stores only what the
 // release before it could run too, and runs that with all of its libraries.
@@ -29,10 +31,15 @@ type compiler struct {
 	minor    int
 	problems finding.List
 	source   strings.Builder
+	// isOfWebhook is set for a policy that no server stores.
+	isOfWebhook bool
 }
 
 func newCompiler(minor int) (*compiler, error) {
-	base := environment.MustBaseEnvSet(version.MajorMinor(1, uint(minor-1)))
+	base, err := environment.MustBaseEnvSet(version.MajorMinor(1, uint(minor-1))).Extend(boundedText())
+	if err != nil {
+		return nil, err
+	}
 	composited, err := plugincel.NewCompositedCompiler(base)
 	if err != nil {
 		return nil, err
@@ -135,15 +142,24 @@ func (c *compiler) lint(with plugincel.Compiler, path string, x plugincel.Expres
 		return
 	}
 	c.source.WriteString(x.GetExpression() + "\n")
-	if err := with.CompileCELExpression(x, variables, environment.NewExpressions).Error; err != nil {
+	mode := environment.NewExpressions
+	if c.isOfWebhook {
+		with, mode = c, environment.StoredExpressions
+	}
+	if err := with.CompileCELExpression(x, variables, mode).Error; err != nil {
 		tooNew := with.CompileCELExpression(x, variables, environment.StoredExpressions).Error == nil
 		c.problems = append(c.problems, explain(path, err, tooNew, c.minor))
 	}
 }
 
+// Explain returns the problem of an expression that another compiler refuses.
+func Explain(path string, issues *cel.Issues) finding.Finding {
+	return explain(path, &apiservercel.Error{Cause: apiservercel.NewCompilationError(issues)}, false, 0)
+}
+
 // explain reports the compiler's first complaint: the others mostly follow from it.
 func explain(path string, err *apiservercel.Error, tooNew bool, minor int) finding.Finding {
-	p := finding.NewError(ruleCompile, finding.Location{Path: path, Line: 1}, "", "")
+	p := finding.NewError(RuleCompile, finding.Location{Path: path, Line: 1}, "", "")
 	detail, where := err.Detail, ""
 	if failure, ok := errors.AsType[*apiservercel.CompilationError](err.Cause); ok && len(failure.Issues.Errors()) > 0 {
 		first := failure.Issues.Errors()[0]

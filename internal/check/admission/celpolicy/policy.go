@@ -48,7 +48,7 @@ func Compile(kind kubernetes.Kind, content map[string]any, minor int) (*Policy, 
 	c, err := newCompiler(minor)
 	if err != nil {
 		return nil, finding.List{
-			finding.NewError(ruleCompile, finding.Field("spec"), err.Error(), "Report this as a bug in precast."),
+			finding.NewError(RuleCompile, finding.Field("spec"), err.Error(), "Report this as a bug in precast."),
 		}
 	}
 	var policy Policy
@@ -117,7 +117,7 @@ func (p *Policy) Mentions(word string) bool {
 
 // SelectsByNamespaceLabel reports whether match looks at a label of the Namespace other than its name.
 func SelectsByNamespaceLabel(match *v1.MatchResources) bool {
-	if match == nil {
+	if match == nil || match.NamespaceSelector == nil {
 		return false
 	}
 	for key := range match.NamespaceSelector.MatchLabels {
