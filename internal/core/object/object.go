@@ -206,3 +206,13 @@ func Stream(objects []*Object) []byte {
 	}
 	return out
 }
+
+// DigestOf covers the content of several objects, in their order.
+func DigestOf(objects []*Object) Digest {
+	all := make([]byte, 0, len(objects)*sha256.Size)
+	for _, o := range objects {
+		digest := o.Digest()
+		all = append(all, digest[:]...)
+	}
+	return sha256.Sum256(all)
+}
