@@ -36,7 +36,7 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 		Group: subject.Group, Kind: subject.Kind, Namespace: call.target.Namespace, Name: call.target.Name,
 	}}
 	candidates := c.candidates(call)
-	if len(candidates) == 0 && !call.AlwaysValidate {
+	if len(candidates) == 0 && !call.AlwaysValidate && !c.HasWebhooks() {
 		return result, nil
 	}
 	defer c.Emulate()()
@@ -48,8 +48,12 @@ func (c *Cluster) Admit(ctx context.Context, request Request) (*Result, error) {
 	}
 	if reachesPolicies && (call.KeepGoing || !result.Problems.HasErrors()) {
 		result.Problems = append(result.Problems, c.assumedNamespace(call, candidates)...)
-		err = c.validate(ctx, call, candidates, result)
+		err = cmp.Or(c.validate(ctx, call, candidates, result), c.callWebhooks(call, result))
+	} else if call.KeepGoing && call.Operation == Create && call.resource.unserved() != nil {
+		// A constraint may be about that very version.
+		err = c.callWebhooks(call, result)
 	}
+	c.weighDenials(call, result)
 	result.Decide()
 	return result, cmp.Or(err, ctx.Err())
 }

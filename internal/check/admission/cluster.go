@@ -75,11 +75,14 @@ type Cluster struct {
 	definitions map[schema.GroupKind]*object.Object
 	namespaces  map[string]*object.Object
 	// policies are in order of kind and name.
-	policies      []*boundPolicy
-	pluginObjects pluginObjects
+	policies        []*boundPolicy
+	pluginObjects   pluginObjects
+	webhooks        []*Webhook
+	webhookPolicies map[object.ID]*WebhookPolicy
+	mutators        []mutator
 
-	policyDigest func() object.Digest
-	roles        func() *roleTable
+	policyDigest, webhookDigest func() object.Digest
+	roles                       func() *roleTable
 }
 
 // Cluster returns a view of one cluster. It leaves out the policies and
@@ -88,8 +91,9 @@ func (e *Engine) Cluster(config Config) (*Cluster, finding.List) {
 	c := &Cluster{
 		engine: e, catalog: cmp.Or(config.Catalog, catalog.Builtin()), objects: config.Objects,
 		definitions: map[schema.GroupKind]*object.Object{}, namespaces: map[string]*object.Object{},
-		pluginObjects: pluginObjects{},
+		pluginObjects: pluginObjects{}, webhookPolicies: map[object.ID]*WebhookPolicy{},
 	}
+	c.webhookDigest = sync.OnceValue(c.digestWebhooks)
 	c.policyDigest, c.roles = sync.OnceValue(c.digestPolicies), sync.OnceValue(c.readRoles)
 
 	var findings finding.List
@@ -122,6 +126,8 @@ func (e *Engine) Cluster(config Config) (*Cluster, finding.List) {
 				defined = append(defined, kind)
 				c.definitions[schema.GroupKind{Group: kind.Group, Kind: kind.Kind}] = o
 			}
+		case IsOfOtherEngine(o):
+			c.mutators = append(c.mutators, mutatorsOf(o)...)
 		default:
 			c.pluginObjects.add(o)
 		}

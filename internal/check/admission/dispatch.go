@@ -54,10 +54,7 @@ func (d *dispatch) run(ctx context.Context, p *boundPolicy) error {
 		d.converted = d.converted || watched.converted
 	}
 	for key, values := range annotations {
-		if d.result.AuditAnnotations == nil {
-			d.result.AuditAnnotations = map[string]string{}
-		}
-		d.result.AuditAnnotations[key] = strings.Join(values, ", ")
+		d.result.annotate(key, strings.Join(values, ", "))
 	}
 	return nil
 }
@@ -102,20 +99,7 @@ func (d *dispatch) record(p *boundPolicy, b binding, outcome outcome) {
 		if decision.Action != validating.ActionDeny {
 			continue
 		}
-		f := failure(decision.Reason, decision.Message, i)
-		for _, action := range b.Validating.Spec.ValidationActions {
-			switch action {
-			case v1.Deny:
-				r.Denials = append(r.Denials, f)
-			case v1.Audit:
-				r.Audits = append(r.Audits, f)
-			case v1.Warn:
-				// A server sends each text once.
-				if !slices.ContainsFunc(r.Warnings, func(w Failure) bool { return w.AsWarning() == f.AsWarning() }) {
-					r.Warnings = append(r.Warnings, f)
-				}
-			}
-		}
+		r.add(failure(decision.Reason, decision.Message, i), b.Validating.Spec.ValidationActions)
 	}
 	for _, annotation := range outcome.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {

@@ -13,6 +13,35 @@ import (
 // Requests with equal keys have equal results, on one cluster or on several, and so do the pods and
 // claims that they lead to.
 func (c *Cluster) Key(request Request) object.Digest {
+	key := c.keyBeforeWebhooks(request)
+	if len(c.webhooks)+len(c.mutators) == 0 {
+		return key
+	}
+	h := sha256.New()
+	writeDigest(h, key)
+	writeDigest(h, c.webhookDigest())
+	if call, err := c.resolve(request); err == nil {
+		writeObjects(h, c.namespaceObject(call))
+	}
+	return object.Digest(h.Sum(nil))
+}
+
+func (c *Cluster) digestWebhooks() object.Digest {
+	h := sha256.New()
+	for _, m := range c.mutators {
+		writeObjects(h, m.source)
+	}
+	for _, w := range c.webhooks {
+		writeObjects(h, w.Objects...)
+		if w.ReadsCluster {
+			writeObjects(h, c.objects...)
+		}
+	}
+	return object.Digest(h.Sum(nil))
+}
+
+// keyBeforeWebhooks covers all that the server itself does with a request.
+func (c *Cluster) keyBeforeWebhooks(request Request) object.Digest {
 	h := sha256.New()
 	u := request.User
 	text := strconv.AppendBool(make([]byte, 0, 256), request.AlwaysValidate)

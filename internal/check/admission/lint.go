@@ -47,6 +47,13 @@ func (c *Cluster) relevantID(o *object.Object) (object.ID, bool) {
 		slices.ContainsFunc(c.policies, func(p *boundPolicy) bool { return slices.Contains(p.usedParams(), o) })
 }
 
+// IsReadByWebhook reports whether an object can affect the verdict of another engine.
+func (c *Cluster) IsReadByWebhook(o *object.Object) bool {
+	return IsOfOtherEngine(o) || slices.ContainsFunc(c.webhooks, func(w *Webhook) bool {
+		return w.ReadsCluster || slices.Contains(w.Objects, o)
+	})
+}
+
 // Lint reports what would make verdicts on this cluster mislead: objects that
 // no server would hold or that replace one another, and policies with no effect.
 func (c *Cluster) Lint(ctx context.Context) finding.List {
@@ -54,7 +61,7 @@ func (c *Cluster) Lint(ctx context.Context) finding.List {
 	for _, o := range c.objects {
 		if problems := c.NotRunAmongPolicies(o); len(problems) > 0 {
 			findings = append(findings, o.Place(problems...)...)
-		} else if _, err := c.resourceOf(o); err != nil {
+		} else if _, err := c.resourceOf(o); err != nil && !IsOfOtherEngine(o) {
 			findings = append(findings, ignored(o, err)...)
 		}
 	}

@@ -24,7 +24,7 @@ func (w *write) runOnce(ctx context.Context) bool {
 	if masked.Old != nil {
 		masked.Old = masked.Old.With(withOpaqueValues(masked.Old.Content, m.hide))
 	}
-	shared := w.engine.masked.Get(w.Key(masked.Request), func() *Result {
+	shared := w.engine.masked.Get(w.keyBeforeWebhooks(masked.Request), func() *Result {
 		first := &write{Cluster: w.Cluster, call: &masked, policies: w.policies, result: &Result{}}
 		first.run(ctx)
 		return first.result

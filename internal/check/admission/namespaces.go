@@ -59,20 +59,28 @@ func (c *Cluster) namespace(call *call) (*corev1.Namespace, error) {
 
 // assumedNamespace warns when the verdict rests on a Namespace that the cluster was not given.
 func (c *Cluster) assumedNamespace(call *call, candidates []*boundPolicy) finding.List {
-	if call.target.Namespace == "" || c.namespaceObject(call) != nil {
+	if !c.assumesNamespace(call) {
 		return nil
 	}
 	for _, p := range candidates {
 		if p.ReadsNamespace() || slices.ContainsFunc(p.bindings, func(b binding) bool {
 			return celpolicy.SelectsByNamespaceLabel(b.Match)
 		}) {
-			return finding.List{finding.NewWarning(RuleAssumedNamespace, finding.Field("metadata.namespace"),
-				fmt.Sprintf("the policy %s depends on the Namespace %s, "+
-					"which is not given and is taken to have no labels", p.Name, call.target.Namespace),
-				"Put the Namespace, with its labels, beside the policies.")}
+			return finding.List{assumedFor(p.Name, call)}
 		}
 	}
 	return nil
+}
+
+func (c *Cluster) assumesNamespace(call *call) bool {
+	return call.target.Namespace != "" && c.namespaceObject(call) == nil
+}
+
+func assumedFor(policy string, call *call) finding.Finding {
+	return finding.NewWarning(RuleAssumedNamespace, finding.Field("metadata.namespace"),
+		fmt.Sprintf("the policy %s depends on the Namespace %s, which is not given and is taken to have no labels",
+			policy, call.target.Namespace),
+		"Put the Namespace, with its labels, beside the policies.")
 }
 
 // RuleAssumedNamespace is the rule of the warning about a Namespace that was not given.

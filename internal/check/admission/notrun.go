@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/precast-run/precast/internal/check/admission/webhook"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 )
-
-const ruleNotRun = "policy/not-run"
 
 // policyEngines names the products that enforce policies of their own, by API group.
 var policyEngines = map[string]string{
@@ -25,17 +24,31 @@ var policyEngines = map[string]string{
 // inertKinds are the engines' kinds that neither refuse nor change an object.
 var inertKinds = []string{
 	"PolicyException", "CleanupPolicy", "ClusterCleanupPolicy", "DeletingPolicy", "NamespacedDeletingPolicy",
-	"GlobalContextEntry",
-	"PolicyServer", "TrustRoot",
+	"GeneratingPolicy", "NamespacedGeneratingPolicy", "GlobalContextEntry", "PolicyServer", "TrustRoot",
 }
 
-// NotRun warns if an object is a policy of another engine.
+// IsOfOtherEngine reports whether an object is of a kind of a product that enforces policies of its own.
+func IsOfOtherEngine(o *object.Object) bool {
+	return policyEngines[o.Group] != ""
+}
+
+// NotRun warns if an object is a policy of a kind that precast does not run.
 func NotRun(o *object.Object) finding.List {
-	engine := policyEngines[o.Group]
-	if engine == "" || slices.Contains(inertKinds, o.Kind) {
+	engine, kind := policyEngines[o.Group], strings.TrimPrefix(o.Kind, "Namespaced")
+	switch {
+	case engine == "" || slices.Contains(inertKinds, o.Kind):
 		return nil
+	case o.Group == "mutations.gatekeeper.sh", engine == "Kyverno" && kind == "MutatingPolicy":
+		return notRun("precast does not run " + engine + "'s mutations")
+	case engine == "Gatekeeper", engine == "Kyverno" && kind == "ValidatingPolicy":
+		return nil
+	case engine == "Kyverno" && kind == "ImageValidatingPolicy":
+		return notRun("checking an image's signature needs the network")
+	case o.Group == "kyverno.io":
+		return notRun("Kyverno has deprecated the kind " + o.Kind +
+			" in favour of ValidatingPolicy")
 	}
-	return notRun("precast does not run " + engine + "'s policies")
+	return notRun("precast does not run " + engine + "'s policies of this kind")
 }
 
 // NotRunAmongPolicies is NotRun for an object that the user gave as a policy,
@@ -43,9 +56,9 @@ func NotRun(o *object.Object) finding.List {
 func (c *Cluster) NotRunAmongPolicies(o *object.Object) finding.List {
 	_, known := c.catalog.Lookup(o.Group, o.Kind)
 	switch {
-	case policyEngines[o.Group] != "":
+	case IsOfOtherEngine(o):
 		return NotRun(o)
-	case o.Group == policyGroup && strings.HasSuffix(o.Kind, "WebhookConfiguration"):
+	case o.Group == policyGroup && strings.HasSuffix(o.Kind, "WebhookConfiguration") && c.webhookObject(o.ID) == nil:
 		return notRun("precast calls no webhook")
 	case !known && o.Group != policyGroup && strings.HasSuffix(o.Kind, "Policy") &&
 		!strings.HasSuffix(o.Kind, "AdmissionPolicy"):
@@ -55,10 +68,5 @@ func (c *Cluster) NotRunAmongPolicies(o *object.Object) finding.List {
 }
 
 func notRun(why string) finding.List {
-	return finding.List{
-		finding.NewWarning(ruleNotRun, finding.Field("kind"),
-			why+", so this one is not evaluated, and the cluster may refuse what passes here",
-			"Check the rendered objects with that engine's own tool, "+
-				"or write the rule as a ValidatingAdmissionPolicy or in Rego."),
-	}
+	return finding.List{webhook.NotRun("kind", why)}
 }

@@ -136,25 +136,45 @@ func (c *Cluster) policy(name policyName) *boundPolicy {
 	return c.policies[i]
 }
 
+// policyOf returns the server's own policy behind a failure, or nil.
+func (c *Cluster) policyOf(f Failure) *boundPolicy {
+	if f.Mutating {
+		return c.policy(policyName{MutatingPolicy, f.Policy})
+	}
+	return c.policy(policyName{ValidatingPolicy, f.Policy})
+}
+
 // Locate returns the line of the policy behind a failure.
 func (c *Cluster) Locate(f Failure) finding.Location {
-	name := policyName{ValidatingPolicy, f.Policy}
-	if f.Mutating {
-		name.kind = MutatingPolicy
+	var source *object.Object
+	if p := c.webhookPolicies[f.Source]; p != nil {
+		source = p.Source
+	} else if p := c.policyOf(f); p != nil {
+		source = p.source
 	}
-	switch p := c.policy(name); {
-	case p == nil || p.source.Origin == nil:
+	switch {
+	case source == nil || source.Origin == nil:
 		return finding.Location{}
 	case f.Validation >= 0:
-		return p.source.Origin.Locate(fmt.Sprintf("spec.validations[%d].expression", f.Validation))
+		return source.Origin.Locate(fmt.Sprintf("spec.validations[%d].expression", f.Validation))
 	default:
-		return p.source.Origin.Locate("metadata.name")
+		return source.Origin.Locate("metadata.name")
 	}
+}
+
+// ExpressionOf returns the validation that a failure comes from, as it ran, if one does.
+func (c *Cluster) ExpressionOf(f Failure) string {
+	if p := c.policyOf(f); f.Kind == "" && p != nil && p.Validating != nil && f.Validation >= 0 {
+		return p.Validating.Policy.Spec.Validations[f.Validation].Expression
+	}
+	return f.Expression
 }
 
 // Validation is one of the validations of a cluster's policies.
 type Validation struct {
-	Policy     string
+	Policy string
+	// Source is set for a webhook's policy, and Index is -1 for a constraint.
+	Source     object.ID
 	Index      int
 	Expression string
 	At         finding.Location
@@ -163,12 +183,26 @@ type Validation struct {
 // Validations lists the validations of all policies, bound or not.
 func (c *Cluster) Validations() []Validation {
 	var all []Validation
+	add := func(policy string, source object.ID, index int, expression string) {
+		at := c.Locate(Failure{Policy: policy, Source: source, Validation: index})
+		all = append(all, Validation{policy, source, index, expression, at})
+	}
 	for _, p := range c.policies {
 		if p.Validating == nil {
 			continue
 		}
 		for i, v := range p.Validating.Policy.Spec.Validations {
-			all = append(all, Validation{p.Name, i, v.Expression, c.Locate(Failure{Policy: p.Name, Validation: i})})
+			add(p.Name, object.ID{}, i, v.Expression)
+		}
+	}
+	for _, w := range c.webhooks {
+		for _, p := range w.Policies {
+			if len(p.Validations) == 0 {
+				add(p.Source.Name, p.Source.ID, -1, "")
+			}
+			for i, expression := range p.Validations {
+				add(p.Source.Name, p.Source.ID, i, expression)
+			}
 		}
 	}
 	return all

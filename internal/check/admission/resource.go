@@ -65,7 +65,7 @@ func (c *Cluster) HasDefinition(id object.ID) bool {
 
 // HasPolicies reports whether the cluster holds any admission policy.
 func (c *Cluster) HasPolicies() bool {
-	return len(c.policies) > 0
+	return len(c.policies) > 0 || c.HasWebhooks()
 }
 
 func (c *Cluster) served(apiVersion, kind string) *resource {

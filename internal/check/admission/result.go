@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/precast-run/precast/internal/check/kubernetes"
@@ -54,6 +55,32 @@ type Mutation struct {
 	Before, After map[string]any
 }
 
+// add records a failure under each of its policy's actions.
+func (r *Result) add(f Failure, actions []v1.ValidationAction) {
+	for _, action := range actions {
+		switch action {
+		case v1.Deny:
+			r.Denials = append(r.Denials, f)
+		case v1.Audit:
+			r.Audits = append(r.Audits, f)
+		case v1.Warn:
+			warning := f
+			warning.Doubt = ""
+			// A server sends each text once.
+			if !slices.ContainsFunc(r.Warnings, func(w Failure) bool { return w.AsWarning() == warning.AsWarning() }) {
+				r.Warnings = append(r.Warnings, warning)
+			}
+		}
+	}
+}
+
+func (r *Result) annotate(key, value string) {
+	if r.AuditAnnotations == nil {
+		r.AuditAnnotations = map[string]string{}
+	}
+	r.AuditAnnotations[key] = value
+}
+
 // Decide sets the verdict from the problems and the denials.
 func (r *Result) Decide() {
 	switch {
@@ -69,10 +96,15 @@ func (r *Result) Decide() {
 // Tolerate gives the verdict to the policies if the object only breaks the rules of its kind's fields, and turns
 // those problems into warnings. It is for samples, which are often incomplete. The request needs KeepGoing.
 func (r *Result) Tolerate() {
-	if r.Object == nil {
+	// Only a webhook's policy gets to see an object in a version that is not served.
+	isUnserved := r.Matched && len(r.Problems) > 0 && r.Problems[0].Rule == ruleUnserved
+	if r.Object == nil && !isUnserved {
 		return
 	}
 	tolerated := tolerate(r.Problems)
+	if isUnserved {
+		tolerated[0].Severity = finding.Warning
+	}
 	if !tolerated.HasErrors() {
 		r.Problems = tolerated
 		r.Decide()
@@ -115,11 +147,19 @@ type Failure struct {
 	Validation int `json:"-"`
 	// Mutating is set when the policy is a MutatingAdmissionPolicy.
 	Mutating bool `json:"mutating,omitempty"`
+	// Kind and Source are set for a webhook's policy, and Expression too if one of its validations is the cause.
+	Kind       string    `json:"kind,omitempty"`
+	Source     object.ID `json:"-"`
+	Expression string    `json:"-"`
+	// Doubt says why the cluster may not give a denial, which is then among the warnings.
+	Doubt string `json:"-"`
 }
 
 // AsDenial words the failure as a server does when it denies.
 func (f Failure) AsDenial() string {
 	switch {
+	case f.Kind != "":
+		return fmt.Sprintf("%s '%s' denied request: %s", f.Kind, f.Policy, f.Message)
 	case f.Mutating && f.Reason == string(metav1.StatusReasonInternalError):
 		return f.Message
 	case f.Mutating && f.Binding == "":
@@ -135,6 +175,12 @@ func (f Failure) AsDenial() string {
 
 // AsWarning words the failure as a server does when it warns.
 func (f Failure) AsWarning() string {
+	switch {
+	case f.Doubt != "":
+		return fmt.Sprintf("%s; but %s", f.AsDenial(), f.Doubt)
+	case f.Kind != "":
+		return fmt.Sprintf("Validation failed for %s '%s': %s", f.Kind, f.Policy, f.Message)
+	}
 	return fmt.Sprintf("Validation failed for ValidatingAdmissionPolicy '%s' with binding '%s': %s", f.Policy,
 		f.Binding, f.Message)
 }
@@ -144,6 +190,8 @@ type Check struct {
 	Policy     string
 	Validation int
 	Passed     bool
+	// Source is set for a webhook's policy.
+	Source object.ID
 }
 
 // UnknownKindError reports a kind whose plural and scope are not known.
