@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -20,15 +19,17 @@ import (
 )
 
 const (
-	ruleCompile      = "rego/compile"
 	ruleImpure       = "rego/impure"
 	ruleNeverRuns    = "rego/never-runs"
 	ruleEvaluation   = "rego/evaluation"
 	ruleBuiltinError = "rego/builtin-error"
 )
 
-// RuleTimeLimit is the rule of Rego that passes a limit.
-const RuleTimeLimit = "rego/time-limit"
+// The rules of Rego that does not compile, and of Rego that passes a limit.
+const (
+	RuleCompile   = "rego/compile"
+	RuleTimeLimit = "rego/time-limit"
+)
 
 // Source is a Rego file. File names it in findings.
 type Source struct {
@@ -50,11 +51,6 @@ func (p Program) store() storage.Store {
 		return inmem.New()
 	}
 	return inmem.NewFromObject(p.Data)
-}
-
-// IsRego reports whether a file holds Rego, going by its name.
-func IsRego(file string) bool {
-	return strings.EqualFold(path.Ext(file), ".rego")
 }
 
 // IsTest reports whether a file holds Rego tests, going by OPA's naming convention.
@@ -194,7 +190,7 @@ func compileFinding(e *ast.Error, at finding.Location) finding.Finding {
 	if e.Details != nil && e.Code != ast.ParseErr {
 		message += "\n" + strings.Join(e.Details.Lines(), "\n")
 	}
-	return finding.NewError(ruleCompile, at, message, resolution)
+	return finding.NewError(RuleCompile, at, message, resolution)
 }
 
 func locate(at *ast.Location) finding.Location {

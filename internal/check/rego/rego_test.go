@@ -127,7 +127,7 @@ func TestClusterRuleNamesObjectAndField(t *testing.T) {
 cluster_warn contains {"msg": "m", "resolution": "r", "object": o, "path": ["metadata", "labels", "a.b/c", 0]} if some o in input.objects`)
 	require.Empty(t, policy.ObjectRules)
 	results, findings := policy.Evaluate(t.Context(), policy.ClusterRules,
-		ValueOf(map[string]any{"objects": []any{ValueOf(deployment)}}), Value{})
+		ValueOf(map[string]any{"objects": []any{deployment}}), Value{})
 	assert.Empty(t, findings)
 	assert.Equal(t, []Result{{
 		Rule: policy.ClusterRules[0], Message: "m", Resolution: "r", Path: "metadata.labels[a.b/c][0]",

@@ -122,11 +122,12 @@ func (s *Sandbox) Evaluate(scope Scope, input any, facts Facts) ([]Result, findi
 	if err == nil {
 		return answer.Results, answer.Findings
 	}
-	rule := rules[0]
+	stopped := unfinished("one of the rules", rules[0].At, err)
 	if limit, ok := errors.AsType[*worker.LimitError](err); ok {
-		rule = rules[max(slices.IndexFunc(rules, func(r *Rule) bool { return r.String() == limit.Step }), 0)]
+		if i := slices.IndexFunc(rules, func(r *Rule) bool { return r.String() == limit.Step }); i >= 0 {
+			stopped = unfinished("the rule "+limit.Step, rules[i].At, err)
+		}
 	}
-	stopped := unfinished("the rule "+rule.String(), rule.At, err)
 	s.stopped.Store(&stopped)
 	return nil, finding.List{stopped}
 }

@@ -17,6 +17,8 @@ type uses struct {
 	program     Program
 	rules       []*ast.Rule
 	data, input []use
+	// readsContents is set if some rule names the key under which combined input has its objects.
+	readsContents bool
 }
 
 type use struct {
@@ -32,6 +34,7 @@ func usesOf(compiler *ast.Compiler, program Program) *uses {
 		}
 		u.rules = append(u.rules, rule)
 		ast.WalkTerms(rule, func(term *ast.Term) bool {
+			u.readsContents = u.readsContents || term.Equal(ast.InternedTerm("contents"))
 			ref, _ := term.Value.(ast.Ref)
 			if len(ref) == 0 {
 				return false
@@ -77,7 +80,7 @@ func (u *uses) neverRuns(p *Policy) finding.List {
 				"Correct the name, or name the file that has the data, with --data or under spec.policies."))
 		}
 	}
-	if !u.program.IsCombined && len(u.input) > 0 && !slices.ContainsFunc(u.input, readsPlainInput) {
+	if !u.program.IsCombined && len(u.input) > 0 && !slices.ContainsFunc(u.input, u.readsPlainInput) {
 		findings = append(findings, finding.NewWarning(ruleNeverRuns, u.input[0].at,
 			"these rules expect an admission review or conftest's combined input, and get the object itself",
 			"Read the object from input, as in input.kind. "+
@@ -86,9 +89,15 @@ func (u *uses) neverRuns(p *Policy) finding.List {
 	return findings.Merged()
 }
 
-func readsPlainInput(u use) bool {
-	has := func(i int, key string) bool { return len(u.ref) > i && u.ref[i].Equal(ast.StringTerm(key)) }
-	return !has(1, "review") && !has(1, "request") && !has(2, "contents")
+func (u *uses) readsPlainInput(input use) bool {
+	if len(input.ref) < 2 {
+		return !u.readsContents
+	}
+	key, isNamed := input.ref[1].Value.(ast.String)
+	if !isNamed {
+		return !u.readsContents
+	}
+	return key != "review" && key != "request"
 }
 
 func documentOf(rule *ast.Rule) ast.Ref {
