@@ -78,8 +78,7 @@ func (s *server) answer(ctx context.Context, request admission.Request, in *name
 
 // addFailures leaves out what a policy has already said of the dependent's owner.
 func (a *answer) addFailures(result *admission.Result, to dependent) {
-	add := func(known []policyFailure, failures []admission.Failure) []policyFailure {
-		ofOwners := known
+	add := func(known, ofOwners []policyFailure, failures []admission.Failure) []policyFailure {
 		for _, f := range failures {
 			if !slices.ContainsFunc(ofOwners, func(o policyFailure) bool { return isSameValidation(o.Failure, f) }) {
 				known = append(known, policyFailure{f, to})
@@ -88,12 +87,12 @@ func (a *answer) addFailures(result *admission.Result, to dependent) {
 		return known
 	}
 	a.isMatched = a.isMatched || result.Matched
-	a.denials = add(a.denials, result.Denials)
-	a.warnings = add(a.warnings, result.Warnings)
+	a.warnings = add(a.warnings, slices.Concat(a.denials, a.warnings), result.Warnings)
+	a.denials = add(a.denials, a.denials, result.Denials)
 }
 
 func isSameValidation(a, b admission.Failure) bool {
-	return a.Policy == b.Policy && a.Validation == b.Validation && a.Mutating == b.Mutating
+	return a.Policy == b.Policy && a.Source == b.Source && a.Validation == b.Validation && a.Mutating == b.Mutating
 }
 
 // apply admits a request. Under a client-side apply, it warns of what only a server-side one would refuse.

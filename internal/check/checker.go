@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	"github.com/precast-run/precast/internal/check/admission"
+	"github.com/precast-run/precast/internal/check/gatekeeper"
 	"github.com/precast-run/precast/internal/check/guardrail"
+	"github.com/precast-run/precast/internal/check/kyverno"
 	"github.com/precast-run/precast/internal/check/rego"
 	"github.com/precast-run/precast/internal/check/schemas"
 	"github.com/precast-run/precast/internal/core/catalog"
@@ -62,7 +64,11 @@ type Checker struct {
 	existing   []*object.Object
 	external   map[object.ID]bool
 	guardrails *guardrail.Checker
-	rego       []userRego
+	gatekeeper *gatekeeper.Loader
+	kyverno    *kyverno.Loader
+	// assumedFilters are Kyverno's resource filters where a cluster does not show its own.
+	assumedFilters string
+	rego           []userRego
 
 	answers        memo.Cache[requestKey, *answer]
 	openShift      memo.Cache[object.Digest, finding.List]
@@ -73,7 +79,8 @@ type Checker struct {
 // which lacks the policies that have them, so that a run reports all it can.
 func New(config Config) (*Checker, finding.List) {
 	config.Catalog = cmp.Or(config.Catalog, catalog.Builtin())
-	config.Catalog = config.Catalog.With(slices.DeleteFunc(config.Schemas.Kinds(), func(kind catalog.Kind) bool {
+	kinds := slices.Concat(gatekeeper.Kinds(), kyverno.Kinds(), config.Schemas.Kinds())
+	config.Catalog = config.Catalog.With(slices.DeleteFunc(kinds, func(kind catalog.Kind) bool {
 		_, isKnown := config.Catalog.Lookup(kind.Group, kind.Kind)
 		return isKnown
 	})...)
@@ -83,11 +90,15 @@ func New(config Config) (*Checker, finding.List) {
 		answers:        memo.New[requestKey, *answer](cacheSize),
 		openShift:      memo.New[object.Digest, finding.List](cacheSize),
 		schemaProblems: memo.New[schemaKey, finding.List](cacheSize),
+		gatekeeper:     gatekeeper.NewLoader(),
+		kyverno:        kyverno.NewLoader(),
+		assumedFilters: kyverno.DefaultFilters,
 		external:       map[object.ID]bool{},
 	}
 	var findings finding.List
 	if sibling := config.Sibling; sibling != nil {
 		c.engine, c.answers, c.guardrails = sibling.engine, sibling.answers, sibling.guardrails
+		c.gatekeeper, c.kyverno = sibling.gatekeeper, sibling.kyverno
 	} else {
 		c.guardrails, findings = guardrail.NewChecker(guardrail.Sources())
 	}
@@ -111,7 +122,7 @@ func (c *Checker) readPolicies(files []string) (sources []rego.Source, findings 
 		case err != nil:
 			findings = append(findings, finding.NewError(rulePolicyFile, finding.StartOf(file),
 				"the file cannot be read: "+err.Error(), "Make it readable, or take it out of spec.policies."))
-		case !rego.IsRego(file):
+		case !manifest.IsRego(file):
 			findings = append(findings, c.addExisting(file, data)...)
 		case !rego.IsTest(file):
 			sources = append(sources, rego.Source{File: file, Data: data})

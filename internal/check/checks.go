@@ -45,16 +45,19 @@ type Change struct {
 	api        *admission.Cluster
 	held       []*object.Object
 	unstorable finding.List
+	// notRun names the policies of Gatekeeper and Kyverno that precast cannot run.
+	notRun finding.List
 }
 
 // newChange starts a server that holds some objects.
-func (c *Checker) newChange(before, after *snapshot.Snapshot, held []*object.Object) *Change {
+func (c *Checker) newChange(ctx context.Context, before, after *snapshot.Snapshot, held []*object.Object) *Change {
 	// Of two objects with one ID, the later counts.
 	change := &Change{Checker: c, Before: before, After: after, held: slices.Concat(c.existing, held)}
 	change.api, change.unstorable = c.engine.Cluster(admission.Config{
-		Kubernetes: after.Cluster.Kubernetes, FeatureGates: after.Cluster.FeatureGates, Objects: change.held,
-		Catalog: c.Catalog,
+		Kubernetes: after.Cluster.Kubernetes, FeatureGates: after.Cluster.FeatureGates, Catalog: c.Catalog,
+		Objects: slices.Concat(c.gatekeeper.Definitions(change.held), change.held),
 	})
+	change.addWebhooks(ctx)
 	return change
 }
 
@@ -63,7 +66,7 @@ func (c *Checker) Run(ctx context.Context, before, after *snapshot.Snapshot) (fi
 	if after == nil {
 		return c.checkRemoval(ctx, before)
 	}
-	change := c.newChange(before, after, after.Objects)
+	change := c.newChange(ctx, before, after, after.Objects)
 	for _, check := range checks {
 		findings = append(findings, check(ctx, change)...)
 	}
@@ -83,7 +86,8 @@ func (c *Checker) checkRemoval(ctx context.Context, before *snapshot.Snapshot) f
 	deleted.Objects = slices.DeleteFunc(before.Deployed(), func(o *object.Object) bool {
 		return !before.PolicyOf(o).DeletesWithUnit(o)
 	})
-	findings := checkAdmission(ctx, c.newChange(&deleted, &snapshot.Snapshot{Cluster: before.Cluster}, before.Objects))
+	findings := checkAdmission(ctx,
+		c.newChange(ctx, &deleted, &snapshot.Snapshot{Cluster: before.Cluster}, before.Objects))
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Policy == "" })
 }
 

@@ -36,6 +36,9 @@ func (s *server) denial(o, old *object.Object, failure policyFailure) finding.Fi
 }
 
 func (s *server) warning(o *object.Object, failure policyFailure) finding.Finding {
+	if failure.Doubt != "" {
+		return s.doubtfulDenial(o, failure)
+	}
 	verb := "warns"
 	if failure.to.kind != "" {
 		verb += " of " + failure.to.String()
@@ -43,6 +46,19 @@ func (s *server) warning(o *object.Object, failure policyFailure) finding.Findin
 	f := s.policyFinding(o, ruleWarned, verb, failure)
 	f.Severity = finding.Warning
 	f.Resolution = "Change the input so that the object meets the policy."
+	return f
+}
+
+func (s *server) doubtfulDenial(o *object.Object, failure policyFailure) finding.Finding {
+	action := "it"
+	if failure.to.kind != "" {
+		action = failure.to.String()
+	}
+	f := s.policyFinding(o, ruleDenied, "may deny "+action, failure)
+	f.Severity, f.IsLive = finding.Warning, false
+	f.Message += "\n" + failure.Doubt
+	f.Resolution = "Change the input so that the object meets the policy. If the cluster admits it as it is, " +
+		waiver.Hint(ruleDenied+":"+failure.Policy, o.ID)
 	return f
 }
 
@@ -66,13 +82,7 @@ var fieldRead = regexp.MustCompile(`(?:^|[^\w.])object((?:\.\??\w+)+)(\()?`)
 // fieldJudged returns the one field that a validation is about, so that the
 // finding lands on the line that set it. It is empty if there are several or none.
 func (s *server) fieldJudged(failure admission.Failure) (field string) {
-	var expression string
-	for _, validation := range s.api.Validations() {
-		if validation.Policy == failure.Policy && validation.Index == failure.Validation {
-			expression = validation.Expression
-		}
-	}
-	for _, match := range fieldRead.FindAllStringSubmatch(expression, -1) {
+	for _, match := range fieldRead.FindAllStringSubmatch(s.api.ExpressionOf(failure), -1) {
 		read := strings.ReplaceAll(match[1], "?", "")
 		if match[2] != "" {
 			read = read[:strings.LastIndexByte(read, '.')]

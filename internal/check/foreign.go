@@ -5,34 +5,13 @@ import (
 	"fmt"
 
 	"github.com/precast-run/precast/generators"
-	"github.com/precast-run/precast/internal/check/admission"
 	"github.com/precast-run/precast/internal/check/openshift"
-	"github.com/precast-run/precast/internal/check/waiver"
 	"github.com/precast-run/precast/internal/core/catalog"
 	"github.com/precast-run/precast/internal/core/finding"
-	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/snapshot"
 )
 
 const ruleUnservedKind = "kubernetes/unserved-kind"
-
-// checkOtherEngines warns of the policies that the cluster enforces and precast does not.
-func checkOtherEngines(_ context.Context, c *Change) (findings finding.List) {
-	warn := func(o *object.Object, problems finding.List) {
-		for _, f := range o.Place(problems...) {
-			f.Resolution += "\nTo accept that, " + waiver.Hint(f.Rule, o.ID)
-			f.IsOpinion = true
-			findings = append(findings, f)
-		}
-	}
-	for _, o := range c.existing {
-		warn(o, c.api.NotRunAmongPolicies(o))
-	}
-	for _, o := range c.After.Objects {
-		warn(o, admission.NotRun(o))
-	}
-	return findings
-}
 
 // checkOpenShiftKinds checks the objects of OpenShift's kinds, unless the cluster has a CRD that does.
 func checkOpenShiftKinds(_ context.Context, c *Change) finding.List {

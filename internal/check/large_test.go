@@ -79,7 +79,7 @@ func BenchmarkOneNamespace(b *testing.B) {
 				for b.Loop() {
 					b.StopTimer()
 					c, _ := newChecker(b, Config{}, nil)
-					change := c.newChange(cluster, cluster, cluster.Objects)
+					change := c.newChange(b.Context(), cluster, cluster, cluster.Objects)
 					b.StartTimer()
 					require.Len(b, row.check(b.Context(), change), row.findings)
 				}

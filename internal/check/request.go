@@ -20,11 +20,15 @@ type API struct {
 }
 
 // API starts a server that holds some objects, and knows some more kinds. The findings say what it would not store.
-func (c *Checker) API(cluster generators.Cluster, held []*object.Object, kinds ...catalog.Kind) (*API, finding.List) {
+func (c *Checker) API(
+	ctx context.Context, cluster generators.Cluster, held []*object.Object, kinds ...catalog.Kind,
+) (*API, finding.List) {
 	knowing := *c
 	knowing.Catalog = c.Catalog.With(kinds...)
-	change := knowing.newChange(nil, &snapshot.Snapshot{Cluster: cluster}, held)
-	return &API{change.api, change}, change.unstorable
+	// A policy is tried as it is written, however its engine may be installed.
+	knowing.assumedFilters = ""
+	change := knowing.newChange(ctx, nil, &snapshot.Snapshot{Cluster: cluster}, held)
+	return &API{change.api, change}, slices.Concat(change.unstorable, change.notRun)
 }
 
 // SchemaProblems returns what a kind's schema says to an admitted object, if the server has no definition of the kind.

@@ -100,12 +100,16 @@ func (s *server) send(ctx context.Context, w write) *answer {
 func (s *server) reportAnswer(w write, answer *answer) {
 	o, old, subject := w.o, w.old, cmp.Or(w.o, w.old)
 	if unknown, ok := errors.AsType[*admission.UnknownKindError](answer.err); ok {
-		if o != nil && s.first(unknown.Error()) {
+		if o != nil && !admission.IsOfOtherEngine(o) && s.first(unknown.Error()) {
 			s.warnOfUnknownKind(o, unknown)
 		}
 		return
 	}
-	if answer.err != nil {
+	if stopped, ok := errors.AsType[*admission.StoppedError](answer.err); ok {
+		if f := stopped.Finding(s.api); s.first(placed(f)) {
+			s.findings = append(s.findings, f)
+		}
+	} else if answer.err != nil {
 		s.findings = append(s.findings, subject.Error(ruleUnchecked, "",
 			"admission cannot be evaluated: "+answer.err.Error(), "Correct the object."))
 	}

@@ -29,8 +29,8 @@ func newPolicyEvalCommand(env *environment) *cobra.Command {
 		Use:   "eval --policy PATH... [FILE]",
 		Short: "Admit objects as a cluster with these policies would",
 		Long: `Give the verdict on each object in FILE that a cluster would give if it held everything
-under --policy: policies, bindings, params, Namespaces, CRDs and RBAC. FILE may be a
-folder, or - for standard input.
+under --policy: admission policies, those of Gatekeeper and Kyverno, params, Namespaces,
+CRDs and RBAC. Rego there has its say too. FILE may be a folder, or - for standard input.
 
 The exit code is 1 if any object is denied or invalid.`,
 		Example: `  precast policy eval --policy guardrails deployment.yaml
@@ -38,8 +38,9 @@ The exit code is 1 if any object is denied or invalid.`,
   precast policy eval --policy guardrails --operation DELETE --old before.yaml --user dev --group team-a`,
 	}
 	f, flags := &evalFlags{cluster: addSchemaFlags(cmd)}, cmd.Flags()
-	flags.StringArrayVar(&f.policies, "policy", nil,
-		"a file or folder, at `PATH`, of what the cluster holds; may be repeated")
+	flags.StringArrayVarP(&f.policies, "policy", "p", nil,
+		"a file or folder, at `PATH`, of Rego and of what the cluster holds; may be repeated")
+	addCombineFlag(cmd, &f.cluster.PolicyPaths)
 	flags.StringVar(&f.old, "old", "", "the `FILE` of the objects as they are stored; implies UPDATE")
 	f.operation = addChoice(cmd, "operation", "", "the operation (default CREATE, or UPDATE with --old)",
 		string(admission.Create), string(admission.Update), string(admission.Delete), string(admission.Connect))
@@ -124,7 +125,14 @@ func (f *evalFlags) read(env *environment, args []string) (findings finding.List
 	if err != nil {
 		return nil, err
 	}
-	if in.Existing, findings, err = manifest.Load(disk, f.policies...); err != nil {
+	named, err := f.takeRego(disk, f.policies)
+	if err != nil {
+		return nil, err
+	}
+	if args, err = f.takeRego(disk, args); err != nil {
+		return nil, err
+	}
+	if in.Existing, findings, err = manifest.Load(disk, named...); err != nil {
 		return nil, err
 	}
 	trailing, mistakes, err := manifest.Load(disk, args...)
@@ -143,6 +151,28 @@ func (f *evalFlags) read(env *environment, args []string) (findings finding.List
 		in.Objects, err = env.readObjects(disk, file, &findings)
 	}
 	return findings, err
+}
+
+// takeRego gives the cluster the Rego at some paths, and returns the other files there that are not data.
+func (f *evalFlags) takeRego(disk *tree.Tree, names []string) (others []string, err error) {
+	data, err := manifest.PolicyPaths{Data: f.cluster.Data}.Find(disk)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		files, err := manifest.Find(disk, name, ".rego")
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if manifest.IsRego(file) {
+				f.cluster.Policies = append(f.cluster.Policies, file)
+			} else if !data.IsData(disk.Rel(file)) {
+				others = append(others, file)
+			}
+		}
+	}
+	return others, nil
 }
 
 // readObjects reads a file, a folder or standard input that must hold some object.

@@ -11,10 +11,10 @@ import (
 	"github.com/precast-run/precast/internal/build/render"
 	"github.com/precast-run/precast/internal/build/spec"
 	"github.com/precast-run/precast/internal/check"
-	"github.com/precast-run/precast/internal/check/rego"
 	"github.com/precast-run/precast/internal/check/waiver"
 	"github.com/precast-run/precast/internal/core/apply"
 	"github.com/precast-run/precast/internal/core/finding"
+	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
 	"github.com/precast-run/precast/internal/core/parallel"
@@ -131,7 +131,7 @@ func Open(options Options) (*Loop, error) {
 	if fleet == nil {
 		return &Loop{Findings: findings}, err
 	}
-	if slices.ContainsFunc(fleet.Policies.All(), rego.IsRego) {
+	if slices.ContainsFunc(fleet.Policies.All(), manifest.IsRego) {
 		worker.Start()
 	}
 	l := New(fleet)

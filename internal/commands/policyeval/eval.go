@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/precast-run/precast/generators"
 	"github.com/precast-run/precast/internal/check"
@@ -107,45 +108,81 @@ func Evaluate(ctx context.Context, options engine.Options, in Input) (*Report, e
 
 // evaluate gives no verdicts when the cluster could not hold what it was given, since they would be those of another.
 func (r *Report) evaluate(ctx context.Context, checker *check.Checker, facts generators.Cluster, in Input) {
-	cluster, unstorable := checker.API(facts, in.Existing)
+	cluster, unstorable := checker.API(ctx, facts, in.Existing)
 	r.Findings = slices.Concat(r.Findings, unstorable, cluster.Lint(ctx))
 	if r.Findings.HasErrors() {
 		return
 	}
-	r.Findings = append(r.Findings, unevaluated(in.Trailing, cluster.Relevant())...)
-	if !slices.ContainsFunc(in.Existing, func(o *object.Object) bool {
-		return slices.Contains(admission.PolicyKinds, o.Kind)
-	}) {
+	r.Findings = append(r.Findings, unevaluated(in.Trailing, cluster.Cluster)...)
+	if !cluster.HasPolicies() && !checker.HasRego() {
 		r.Findings = append(r.Findings, finding.NewWarning("policy/none", in.ExistingAt,
-			"there is no admission policy under --policy",
+			"there is no policy under --policy that precast runs",
 			"Name the files or folders that hold the policies and their bindings."))
 	}
 	// A stream is applied from the top, so it may bring its own Namespaces and definitions.
 	brought := slices.DeleteFunc(slices.Clone(in.Objects), func(o *object.Object) bool {
 		return o.Kind != "Namespace" && o.Kind != "CustomResourceDefinition"
 	})
-	cluster, _ = checker.API(facts, slices.Concat(brought, in.Existing))
+	cluster, _ = checker.API(ctx, facts, slices.Concat(brought, in.Existing))
 
+	judged := map[*object.Object]int{}
 	for _, request := range in.requests(cluster.Cluster) {
 		result, err := cluster.Judge(ctx, request)
-		if err != nil {
+		if stopped, ok := errors.AsType[*admission.StoppedError](err); ok {
+			r.Findings = append(r.Findings, stopped.Finding(cluster.Cluster))
+			continue
+		} else if err != nil {
 			r.Findings = append(r.Findings, refusal(request, in, err))
 			continue
 		}
 		r.Findings = append(r.Findings, result.Findings(request)...)
+		judged[request.Object] = len(r.Results)
 		r.Results = append(r.Results, newResult(cluster.Cluster, result))
+	}
+	if checker.HasRego() {
+		r.addRego(checker.RunRego(facts, in.Objects), judged)
+	}
+}
+
+// addRego makes part of an object's result what the Rego says about that object. Judged holds the index of each result.
+func (r *Report) addRego(findings finding.List, judged map[*object.Object]int) {
+	results := map[finding.Subject]*Result{}
+	for o, i := range judged {
+		if o != nil {
+			results[finding.Subject(o.ID)] = &r.Results[i]
+			r.Results[i].Matched = true
+		}
+	}
+	for _, f := range findings {
+		result := results[f.About]
+		if result == nil || f.Policy == "" {
+			r.Findings = append(r.Findings, f)
+			continue
+		}
+		message := strings.TrimPrefix(f.Message, object.ID(f.About).String()+": ")
+		failure := admission.Failure{Policy: f.Policy, Kind: "Rego", Message: message}
+		if !f.IsError() {
+			result.Warnings = append(result.Warnings, failure.AsWarning())
+			result.notes = append(result.notes, note{"warning", failure, f.Related[0].Location})
+			continue
+		}
+		result.Denials = append(result.Denials, failure)
+		result.notes = append(result.notes, note{"denied", failure, f.Related[0].Location})
+		if result.Verdict == admission.Allow {
+			result.Verdict = admission.Deny
+		}
 	}
 }
 
 // unevaluated warns of the trailing objects that have no part in any verdict.
-func unevaluated(trailing, existing []*object.Object) finding.List {
-	isRelevant := make(map[*object.Object]bool, len(existing))
-	for _, o := range existing {
+func unevaluated(trailing []*object.Object, cluster *admission.Cluster) finding.List {
+	isRelevant := map[*object.Object]bool{}
+	for _, o := range cluster.Relevant() {
 		isRelevant[o] = true
 	}
 	var findings finding.List
 	for _, o := range trailing {
-		if !isRelevant[o] {
+		if !isRelevant[o] && !cluster.IsReadByWebhook(o) {
 			findings = append(findings, finding.NewWarning("policy/not-evaluated", o.Origin.Locate("kind"),
 				o.String()+": it is taken as part of the cluster, and gets no verdict",
 				"Put all objects to admit into the one FILE, which may be a folder. For a DELETE they go under --old."))

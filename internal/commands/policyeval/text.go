@@ -44,6 +44,9 @@ func (r *Report) WriteText(w io.Writer) error {
 				fmt.Fprintf(&text, ", param %s", n.Param)
 			}
 			fmt.Fprintf(&text, ", at %s\n", n.at)
+			if n.action == "warning" && n.Doubt != "" {
+				fmt.Fprintf(&text, "    It would deny, but %s.\n", n.Doubt)
+			}
 		}
 		for _, key := range slices.Sorted(maps.Keys(result.AuditAnnotations)) {
 			fmt.Fprintf(&text, "  audit annotation %s: %s\n", key, result.AuditAnnotations[key])

@@ -31,6 +31,9 @@ func (g Gap) String() string {
 	} else if g.Failed {
 		missing = "never passed"
 	}
+	if g.Validation < 0 {
+		return fmt.Sprintf("the constraint %s %s", g.Policy, missing)
+	}
 	return fmt.Sprintf("validations[%d] of the policy %s %s", g.Validation, g.Policy, missing)
 }
 
@@ -45,17 +48,17 @@ func (c *coverage) track(cluster *admission.Cluster) func([]admission.Check) {
 	if c.known == nil {
 		c.known = map[admission.Validation]*Gap{}
 	}
-	byPolicy := map[string][]*Gap{}
+	byCheck := map[admission.Check]*Gap{}
 	for _, v := range cluster.Validations() {
 		if c.known[v] == nil {
 			c.known[v] = &Gap{Policy: v.Policy, Validation: v.Index, Expression: v.Expression, Location: v.At}
 			c.all = append(c.all, c.known[v])
 		}
-		byPolicy[v.Policy] = append(byPolicy[v.Policy], c.known[v])
+		byCheck[admission.Check{Policy: v.Policy, Source: v.Source, Validation: v.Index}] = c.known[v]
 	}
 	return func(checks []admission.Check) {
 		for _, check := range checks {
-			seen := byPolicy[check.Policy][check.Validation]
+			seen := byCheck[admission.Check{Policy: check.Policy, Source: check.Source, Validation: check.Validation}]
 			seen.Passed, seen.Failed = seen.Passed || check.Passed, seen.Failed || !check.Passed
 		}
 	}

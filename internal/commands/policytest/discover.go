@@ -42,7 +42,7 @@ func discover(disk *tree.Tree, paths []string) (*sources, error) {
 
 // add passes over other files, which need not even be YAML, but not over what looks meant as a suite.
 func (s *sources) add(file string, data []byte) {
-	if rego.IsRego(file) {
+	if manifest.IsRego(file) {
 		s.rego.Sources = append(s.rego.Sources, rego.Source{File: file, Data: data})
 		return
 	}

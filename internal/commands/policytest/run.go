@@ -108,7 +108,7 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 	if len(cases) == 0 {
 		return nil
 	}
-	cluster, findings := r.checker.API(s.cluster, s.held, s.kinds...)
+	cluster, findings := r.checker.API(ctx, s.cluster, s.held, s.kinds...)
 	findings = append(findings, cluster.Lint(ctx)...)
 	if r.note(findings...); findings.HasErrors() {
 		return nil
@@ -123,7 +123,10 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 		// A sample is often incomplete, which must not keep a test from its policy.
 		c.request.KeepGoing = c.expect.Verdict != admission.Invalid
 		result, err := cluster.Admit(ctx, c.request)
-		if err != nil {
+		if stopped, ok := errors.AsType[*admission.StoppedError](err); ok {
+			r.note(stopped.Finding(cluster.Cluster))
+			continue
+		} else if err != nil {
 			r.note(unusable(s, c, err))
 			continue
 		}
@@ -143,12 +146,15 @@ func (r *runner) runSuite(ctx context.Context, s *suite) error {
 		if r.Server != nil && problems.HasErrors() {
 			test.NotReplayed = "only a schema refuses the object, and the server lacks the kind's own CRD"
 		}
+		if r.Server != nil && cluster.HasWebhooks() {
+			test.NotReplayed = "the server runs neither Gatekeeper nor Kyverno"
+		}
 		tests = append(tests, test)
 		requests = append(requests, c.request)
 		results = append(results, result)
 		expected = append(expected, c.expect)
 	}
-	if r.Server != nil {
+	if r.Server != nil && !cluster.HasWebhooks() {
 		answers, err := r.Server.Replay(ctx, cluster.Cluster, r.undefinedKinds(s), requests)
 		if err != nil {
 			return err

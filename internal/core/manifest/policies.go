@@ -3,7 +3,9 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/precast-run/precast/internal/core/tree"
 )
@@ -61,4 +63,9 @@ func findRelative(files *tree.Tree, name string, more ...string) ([]string, erro
 		found[i] = files.Rel(file)
 	}
 	return found, err
+}
+
+// IsRego reports whether a file holds Rego, going by its name.
+func IsRego(file string) bool {
+	return strings.EqualFold(path.Ext(file), ".rego")
 }

@@ -25,7 +25,7 @@ kubernetes/feature-gate: >-
 kubernetes/version: >-
   A version of Kubernetes is written as its major and minor number, such as "1.34".
 policy/unstorable: >-
-  An API server would refuse to store the admission policy or its binding, so it would protect nothing.
+  An API server, Gatekeeper or Kyverno would refuse to store the policy, its binding or its constraint, so it would protect nothing.
 policy/cel: >-
   A CEL expression of an admission policy does not compile on the cluster's version of Kubernetes.
 policy/unknown-param-kind: >-
@@ -43,7 +43,7 @@ policy/webhook-conversion: >-
 policy/replaced: >-
   Two different objects have the same kind, namespace and name. A cluster holds only the one that is applied last.
 policy/none: >-
-  The files under --policy hold no ValidatingAdmissionPolicy, so every valid object is allowed.
+  The files under --policy hold no policy that precast runs, so every valid object is allowed.
 policy/request: >-
   No client could make this request, such as an update whose old object has another name.
 policytest/suite: >-

@@ -6,9 +6,10 @@ kubernetes/immutable-field: >-
 kubernetes/pod-security: >-
   A workload's pods do not meet the Pod Security level in their Namespace's labels, or those labels are not valid.
 policy/denied: >-
-  An admission policy denies the creation, update or deletion of an object. A waiver can name one policy, as in policy/denied:replica-limit.
+  An admission policy, a Gatekeeper constraint or a Kyverno policy denies the creation, update or deletion of an object.
+  It is a warning if a mutation that precast does not run may avert the denial. A waiver can name one policy, as in policy/denied:replica-limit.
 policy/warned: >-
-  An admission policy whose binding has the action Warn objects to an object.
+  A policy or a constraint whose action is to warn objects to an object.
 policy/file: >-
   A file under spec.policies cannot be read, or holds something that is not a Kubernetes object.
 policy/unknown-kind: >-
@@ -20,7 +21,9 @@ policy/waived: >-
 policy/unused-waiver: >-
   A waiver matches no finding, so it is misspelt or no longer needed.
 policy/not-run: >-
-  A policy belongs to another engine, such as Kyverno or Gatekeeper, or is a webhook. precast does not evaluate it.
+  The cluster enforces a policy that precast cannot evaluate, such as a webhook, a Kyverno ClusterPolicy, or one that needs the network.
+policy/time-limit: >-
+  A Kyverno policy took more than 10 seconds or 512 MiB for one object, and was stopped.
 policy/mutation-order: >-
   Several mutating policies apply to an object, and another order gives another result. A server picks its order at random.
 kubernetes/unserved-kind: >-
