@@ -43,7 +43,7 @@ linters:
           allow:
           - github.com/precast-run/precast/internal/core
           - github.com/precast-run/precast/generators$
-          deny: &rest [{pkg: github.com/precast-run/precast/, desc: "the group may not import it: see docs/architecture.md"}]
+          deny: &rest [{pkg: github.com/precast-run/precast/, desc: "the group may not import it: see docs/reference/packages.md"}]
         systems:
           list-mode: lax
           files: ["**/internal/systems/**", "!$test"]

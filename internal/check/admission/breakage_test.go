@@ -32,7 +32,7 @@ import (
 
 var breakages = flag.Int("breakages", 3000, "how many broken objects to send to precast and to a server")
 
-// knownDifferences match what the one side that refuses says. docs/policies.md lists them.
+// knownDifferences match what the one side that refuses says. docs/reference/admission.md lists them.
 var knownDifferences = map[string]*regexp.Regexp{
 	"an account or a class that the cluster may have": regexp.MustCompile(
 		`error looking up service account|no PriorityClass with name|RuntimeClass ".*" not found`),

@@ -25,7 +25,7 @@ import (
 )
 
 // TestAgainstARealServer is the evidence that offline verdicts are a cluster's.
-// docs/policy-testing.md lists the differences that it allows.
+// docs/reference/policy-testing.md lists the differences that it allows.
 func TestAgainstARealServer(t *testing.T) {
 	auditLog, auditPolicy := filepath.Join(t.TempDir(), "audit.log"), filepath.Join(t.TempDir(), "audit.yaml")
 	require.NoError(t, os.WriteFile(auditPolicy, []byte(`{"apiVersion": "audit.k8s.io/v1", "kind": "Policy",

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The program is built with the three files that docs/contributing.md shows, and no other change.
+// The program is built with the three files that docs/adding-a-kind.md shows, and no other change.
 func TestTheManualsNewKindNeedsOneRegistration(t *testing.T) {
 	root, err := filepath.Abs("../../..")
 	require.NoError(t, err)
@@ -27,7 +27,7 @@ func TestTheManualsNewKindNeedsOneRegistration(t *testing.T) {
 		list: strings.Replace(read(list), "\tmanagedControlPlane,\n", "\tmanagedControlPlane,\n\tquotaKind,\n", 1),
 	}
 	for _, match := range regexp.MustCompile("(?ms)^`(\\S+/quota\\.\\w+)`.*?^```\\w+\n(.*?)^```").
-		FindAllStringSubmatch(read("docs/contributing.md"), -1) {
+		FindAllStringSubmatch(read("docs/adding-a-kind.md"), -1) {
 		files[match[1]] = match[2]
 	}
 	require.Len(t, files, 4)

@@ -17,7 +17,7 @@ type project struct {
 	open string
 }
 
-// projects lists what precast has schemas for. To add one, add a row here and to docs/schemas.md.
+// projects lists what precast has schemas for. To add one, add a row here and to docs/reference/schemas.md.
 var projects = []project{
 	{
 		name: "Flux's source-controller", module: "github.com/fluxcd/source-controller/api@v1.10.3", packages: "v1",

@@ -30,7 +30,7 @@ func startRealWorld(t *testing.T, binaries string) *world {
 		return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0
 	}),
 		"the real webhook server listens on every interface, "+
-			"so OCM_BIN needs a network namespace that has only loopback; see docs/agent.md")
+			"so OCM_BIN needs a network namespace that has only loopback; see docs/reference/testing.md")
 
 	proxyCA := filepath.Join(t.TempDir(), "proxy-ca.crt")
 	require.NoError(t, os.WriteFile(proxyCA, newAuthority(t).pem(), 0o600))
