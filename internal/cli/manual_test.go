@@ -19,7 +19,7 @@ import (
 func TestManual(t *testing.T) {
 	for _, page := range []string{
 		"README.md", "docs/tutorial.md", "docs/existing-repositories.md", "docs/operations.md", "docs/editors.md",
-		"docs/krm-function.md",
+		"docs/krm-function.md", "docs/policies.md", "docs/policy-testing.md",
 	} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
