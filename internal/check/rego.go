@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/core/parallel"
+	"github.com/precast-run/precast/internal/core/snapshot"
 )
 
 const (
@@ -24,19 +25,12 @@ const (
 type userRego struct {
 	*rego.Sandbox
 	isCombined bool
-	evaluated  memo.Cache[evaluationKey, evaluated]
+	evaluated  memo.Cache[evaluationKey, rego.Outcome]
 }
 
-// evaluated is what a program says about an input.
-type evaluated struct {
-	results  []rego.Result
-	failures finding.List
-}
-
-// evaluationKey has only the facts that the program reads.
 type evaluationKey struct {
-	content   object.Digest
-	app, file string
+	content            object.Digest
+	cluster, app, file string
 }
 
 func (c *Checker) addRego(program rego.Program) finding.List {
@@ -45,7 +39,7 @@ func (c *Checker) addRego(program rego.Program) finding.List {
 	}
 	sandbox, findings := rego.NewSandbox(program)
 	if sandbox != nil {
-		c.rego = append(c.rego, userRego{sandbox, program.IsCombined, memo.New[evaluationKey, evaluated](cacheSize)})
+		c.rego = append(c.rego, userRego{sandbox, program.IsCombined, memo.New[evaluationKey, rego.Outcome](cacheSize)})
 	}
 	return findings
 }
@@ -55,13 +49,16 @@ func (c *Checker) HasRego() bool {
 	return len(c.rego) > 0
 }
 
-// checkRego leaves out what a controller makes, which no input can change to suit a rule.
+// forRego leaves out what a controller makes, which no input can change to suit a rule.
+func forRego(cluster *snapshot.Snapshot) []*object.Object {
+	return slices.DeleteFunc(slices.Clone(cluster.Objects), (*object.Object).IsOnlyForPolicies)
+}
+
 func checkRego(_ context.Context, c *Change) finding.List {
 	if !c.HasRego() {
 		return nil
 	}
-	return c.RunRego(c.After.Cluster,
-		slices.DeleteFunc(slices.Clone(c.After.Objects), (*object.Object).IsOnlyForPolicies))
+	return c.RunRego(c.After.Cluster, forRego(c.After))
 }
 
 // RunRego returns what the user's Rego says about a cluster's objects.
@@ -75,8 +72,7 @@ func (c *Checker) RunRego(cluster generators.Cluster, objects []*object.Object) 
 		if program.isCombined {
 			findings = append(findings, program.checkAll(rego.EachObject, combinedInput(objects), objects, facts)...)
 		} else {
-			each := parallel.Map(objects, func(o *object.Object) finding.List { return program.check(o, facts) })
-			findings = append(findings, slices.Concat(each...)...)
+			findings = append(findings, program.checkEach(cluster, objects)...)
 		}
 		if len(program.ClusterRules) > 0 {
 			input := clusterInput(objects, facts)
@@ -86,31 +82,80 @@ func (c *Checker) RunRego(cluster generators.Cluster, objects []*object.Object) 
 	return findings
 }
 
-func (r userRego) check(o *object.Object, facts rego.Facts) (findings finding.List) {
-	key := evaluationKey{content: o.Digest()}
-	if r.ReadsApp {
-		key.app, facts.App = o.Unit, o.Unit
+// Expect evaluates the Rego for clusters that are about to be checked, in one call to a worker and not one for each.
+func (c *Checker) Expect(clusters []*snapshot.Snapshot) {
+	for _, program := range c.rego {
+		if program.isCombined {
+			continue
+		}
+		var inputs []objectInput
+		for _, cluster := range clusters {
+			inputs = append(inputs, program.inputsOf(cluster.Cluster, forRego(cluster))...)
+		}
+		program.outcomes(inputs)
 	}
-	if r.ReadsFile {
-		key.file = fileOf(o)
-		facts.File = map[string]string{"name": path.Base(key.file), "dir": path.Dir(key.file)}
+}
+
+// checkEach gives the rules one object at a time.
+func (r userRego) checkEach(cluster generators.Cluster, objects []*object.Object) (findings finding.List) {
+	for i, outcome := range r.outcomes(r.inputsOf(cluster, objects)) {
+		findings = append(findings, findingsAbout(objects[i], outcome)...)
 	}
-	run := func() (found evaluated) {
-		found.results, found.failures = r.Evaluate(rego.EachObject, o.Content, facts)
-		return found
-	}
-	var found evaluated
+	return findings
+}
+
+// objectInput has only the facts that the program reads.
+type objectInput struct {
+	key evaluationKey
+	rego.Input
+}
+
+func (r userRego) inputsOf(cluster generators.Cluster, objects []*object.Object) []objectInput {
+	var shared objectInput
 	if r.ReadsCluster {
-		found = run()
-	} else {
-		found = r.evaluated.Get(key, run)
+		shared.Facts.Cluster = factsOf(cluster)
+		shared.key.cluster = fmt.Sprintf("%q", shared.Facts.Cluster)
 	}
-	for _, result := range found.results {
+	inputs := make([]objectInput, len(objects))
+	for i, o := range objects {
+		input := shared
+		input.key.content, input.Value = o.Digest(), o.Content
+		if r.ReadsApp {
+			input.key.app, input.Facts.App = o.Unit, o.Unit
+		}
+		if r.ReadsFile {
+			input.key.file = fileOf(o)
+			input.Facts.File = map[string]string{"name": path.Base(input.key.file), "dir": path.Dir(input.key.file)}
+		}
+		inputs[i] = input
+	}
+	return inputs
+}
+
+func (r userRego) outcomes(inputs []objectInput) []rego.Outcome {
+	keys := make([]evaluationKey, len(inputs))
+	for i, input := range inputs {
+		keys[i] = input.key
+	}
+	return r.evaluated.GetAll(keys, func(missing []int) []rego.Outcome {
+		asked := make([]rego.Input, len(missing))
+		for i, index := range missing {
+			asked[i] = inputs[index].Input
+		}
+		return r.Evaluate(rego.EachObject, asked...)
+	})
+}
+
+func findingsAbout(o *object.Object, outcome rego.Outcome) (findings finding.List) {
+	for _, result := range outcome.Results {
 		findings = append(findings, regoFinding(o, result))
 	}
-	for _, failure := range found.failures {
-		failure.Related = []finding.Related{{Location: o.Origin.Locate(""), Note: "while checking " + o.String()}}
-		failure.About = finding.Subject(o.ID)
+	for _, failure := range outcome.Failures {
+		// A limit may have been passed on any object of a batch.
+		if failure.Rule != rego.RuleTimeLimit {
+			failure.Related = []finding.Related{{Location: o.Origin.Locate(""), Note: "while checking " + o.String()}}
+			failure.About = finding.Subject(o.ID)
+		}
 		findings = append(findings, failure)
 	}
 	return findings
@@ -118,13 +163,13 @@ func (r userRego) check(o *object.Object, facts rego.Facts) (findings finding.Li
 
 // checkAll is for an input that holds all the objects.
 func (r userRego) checkAll(scope rego.Scope, input any, objects []*object.Object, facts rego.Facts) finding.List {
-	results, failures := r.Evaluate(scope, input, facts)
+	outcome := r.Evaluate(scope, rego.Input{Value: input, Facts: facts})[0]
 	var findings finding.List
 	byID := object.ByID(objects)
-	for _, result := range results {
+	for _, result := range outcome.Results {
 		findings = append(findings, regoFinding(byID[result.Object], result))
 	}
-	return append(findings, failures...)
+	return append(findings, outcome.Failures...)
 }
 
 func fileOf(o *object.Object) string {

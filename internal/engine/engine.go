@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/precast-run/precast/internal/core/manifest"
 	"github.com/precast-run/precast/internal/core/memo"
 	"github.com/precast-run/precast/internal/core/object"
-	"github.com/precast-run/precast/internal/core/parallel"
 	"github.com/precast-run/precast/internal/core/snapshot"
 	"github.com/precast-run/precast/internal/core/worker"
 	"github.com/precast-run/precast/internal/engine/cache"
@@ -86,6 +84,8 @@ type Loop struct {
 	downloads *follow.Session
 	// revisions holds the state at each pinned revision, or nil if Git lacks it.
 	revisions memo.Cache[string, *previous]
+	// checker, if set, will check the clusters, and is shown each batch of them first.
+	checker *check.Checker
 	// outcomes holds what each cluster gave, in this run or in one that the cache remembers.
 	outcomes map[string]*cache.Outcome
 	mutex    sync.Mutex
@@ -188,40 +188,6 @@ func (l *Loop) Close() {
 	if l.downloads != nil {
 		l.downloads.Close()
 	}
-}
-
-// Each builds the clusters on all cores. Visit is called once for each, concurrently; what it does not keep is freed.
-// Afterwards the loop has the clusters' findings, and those of overrides and patches that matched nothing.
-func (l *Loop) Each(ctx context.Context, visit func(*Cluster) error) error {
-	if l.Fleet == nil {
-		return nil
-	}
-	names := slices.Concat(l.Clusters, l.leaving())
-	pending := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return l.outcomes[name] != nil })
-	err := parallel.For(ctx, len(pending), func(i int) error {
-		c, err := l.cluster(pending[i])
-		if err == nil {
-			err = visit(c)
-		}
-		if err != nil {
-			return err
-		}
-		l.observe(c)
-		l.record(c, len(names))
-		return ctx.Err()
-	})
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		findings := l.outcomes[name].Findings
-		if cluster := l.Fleet.Clusters[name]; cluster == nil || !cluster.IsAnonymous {
-			findings = findings.On(name)
-		}
-		l.Findings = append(l.Findings, findings...)
-	}
-	l.Findings = append(l.Findings, l.Renderer.Unmatched(l.usage())...)
-	return nil
 }
 
 func (l *Loop) cluster(name string) (*Cluster, error) {

@@ -29,7 +29,6 @@ type Result struct {
 	// Reused counts the clusters that the cache spared.
 	Reused int
 
-	checker *check.Checker
 	// visit checks a cluster.
 	visit func(context.Context, *Cluster) error
 	// emitter is nil for a source that has no output.

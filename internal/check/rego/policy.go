@@ -60,6 +60,7 @@ type Outline struct {
 	ObjectRules, ClusterRules []*Rule
 	// These are set when the results may depend on each of the facts.
 	ReadsCluster, ReadsApp, ReadsFile bool
+	InputFields                       Fields
 }
 
 func (o Outline) rules(scope Scope) []*Rule {
@@ -87,6 +88,9 @@ type Policy struct {
 func newPolicy(compiler *ast.Compiler, u *uses, store storage.Store) (*Policy, error) {
 	p := &Policy{compiler: compiler, store: store, StepLimit: stepLimit}
 	p.ReadsCluster, p.ReadsApp, p.ReadsFile = u.reads(clusterFacts), u.reads(appName), u.reads(fileName)
+	for _, read := range u.input {
+		p.InputFields.add(read.ref)
+	}
 	var err error
 	// Nothing writes to the store, so one transaction serves every evaluation.
 	if p.reading, err = p.store.NewTransaction(context.Background()); err != nil {

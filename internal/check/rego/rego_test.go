@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -233,4 +234,35 @@ test_kinds[kind] if { some kind in ["Job", "Pod"]; count(deny) == 1 with input.k
 	_, findings := Suite{Program: Program{Sources: sources("package main\ntest_x if http.send({})")}}.Run(t.Context())
 	require.Len(t, findings, 1)
 	assert.Equal(t, ruleImpure, findings[0].Rule)
+}
+
+func TestRulesSayTheSameOfTheFieldsThatTheyCanRead(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var randomValue func(depth int) any
+	randomValue = func(depth int) any {
+		if depth == 0 || random.IntN(5) == 0 {
+			return []any{nil, false, "a", []any{map[string]any{"a": "b"}}}[random.IntN(4)]
+		}
+		fields := map[string]any{}
+		for range 3 {
+			fields[string(rune('a'+random.IntN(3)))] = randomValue(depth - 1)
+		}
+		return fields
+	}
+	reads := []string{
+		"input", "input.a", "input.a.b", "input.b[_].c", `input["c"].a[0].a`, "input[_].a", "alias.c",
+		"count(input.c.c)",
+		`object.get(input.b, ["a", "b"], 1)`, "[k | input.a.a[k]]", "input[input.a.a.a]",
+	}
+	for range 100 {
+		policy := compiled(t, fmt.Sprintf("package main\nimport input.b.b as alias\n"+
+			"deny contains json.marshal(%s) if true\ndeny contains \"absent\" if count([v | v := %s]) == 0",
+			reads[random.IntN(len(reads))], reads[random.IntN(len(reads))]))
+		for range 10 {
+			input := randomValue(4)
+			want, _ := policy.Evaluate(t.Context(), policy.ObjectRules, ValueOf(input), Value{})
+			got, _ := policy.Evaluate(t.Context(), policy.ObjectRules, ValueOf(policy.InputFields.of(input)), Value{})
+			require.Equal(t, messages(want), messages(got))
+		}
+	}
 }

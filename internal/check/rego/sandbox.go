@@ -2,18 +2,20 @@ package rego
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"github.com/fxamacker/cbor/v2"
 
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/parallel"
 	"github.com/precast-run/precast/internal/core/worker"
 )
 
@@ -73,63 +75,104 @@ func NewSandbox(program Program) (*Sandbox, finding.List) {
 	return &Sandbox{Outline: answer.Outline, program: attachment}, answer.Findings
 }
 
+// Input is what rules look at, as JSON-like data.
+type Input struct {
+	Value any
+	Facts Facts
+}
+
+// Outcome is what [Policy.Evaluate] gives for one input.
+type Outcome struct {
+	Results []Result
+	// Failures are about the rules themselves.
+	Failures finding.List
+}
+
 type evaluateRequest struct {
-	Program      worker.Key
-	Scope        Scope
-	Input, Facts []byte
+	Program worker.Key
+	Scope   Scope
+	// Inputs is in CBOR, which takes half the time of JSON.
+	Inputs []byte
 }
 
 // Size lets the limits grow with the input.
-func (r evaluateRequest) Size() int { return len(r.Input) }
+func (r evaluateRequest) Size() int { return len(r.Inputs) }
 
-type evaluateAnswer struct {
-	Results  []Result
-	Findings finding.List
-}
+// asJSONLike decodes to the types that the inputs had, whatever their size. The options are valid.
+var asJSONLike, _ = cbor.DecOptions{
+	DefaultMapType: reflect.TypeFor[map[string]any](), IntDec: cbor.IntDecConvertSigned, UTF8: cbor.UTF8DecodeInvalid,
+	MaxNestedLevels: math.MaxUint16, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
+}.DecMode()
 
-var evaluateJob = worker.NewJob("evaluate Rego", worker.Usual, func(r evaluateRequest) (a evaluateAnswer, err error) {
+var evaluateJob = worker.NewJob("evaluate Rego", worker.Usual, func(r evaluateRequest) ([]Outcome, error) {
 	compiled, err := open(r.Program)
 	if err != nil {
-		return a, err
+		return nil, err
 	}
-	var input, facts any
-	if err := errors.Join(utiljson.Unmarshal(r.Input, &input), utiljson.Unmarshal(r.Facts, &facts)); err != nil {
-		return a, err
+	var inputs []struct{ Value, Facts any }
+	if err := asJSONLike.Unmarshal(r.Inputs, &inputs); err != nil {
+		return nil, err
 	}
-	value := LazyValueOf(object.Map(input))
-	if object.Map(input) == nil {
-		value = ValueOf(input)
+	policy, outcomes := compiled.policy, make([]Outcome, len(inputs))
+	for i, input := range inputs {
+		value := LazyValueOf(object.Map(input.Value))
+		if object.Map(input.Value) == nil {
+			value = ValueOf(input.Value)
+		}
+		outcomes[i].Results, outcomes[i].Failures = policy.Evaluate(context.Background(), policy.rules(r.Scope), value,
+			ValueOf(input.Facts))
 	}
-	policy := compiled.policy
-	a.Results, a.Findings = policy.Evaluate(context.Background(), policy.rules(r.Scope), value, ValueOf(facts))
-	return a, nil
+	return outcomes, nil
 })
 
-// Evaluate is [Policy.Evaluate], for JSON-like data.
-func (s *Sandbox) Evaluate(scope Scope, input any, facts Facts) ([]Result, finding.List) {
-	rules := s.rules(scope)
-	if len(rules) == 0 {
-		return nil, nil
+// batchSize is enough inputs to be worth a call to a worker.
+const batchSize = 512
+
+// Evaluate returns the outcome for each input. One call for many takes far less time than one for each.
+func (s *Sandbox) Evaluate(scope Scope, inputs ...Input) []Outcome {
+	if len(s.rules(scope)) == 0 {
+		return make([]Outcome, len(inputs))
 	}
-	if stopped := s.stopped.Load(); stopped != nil {
-		return nil, finding.List{*stopped}
+	batches := slices.Collect(slices.Chunk(inputs, batchSize))
+	outcomes := make([][]Outcome, len(batches))
+	// No batch fails, and each has limits of its own.
+	_ = parallel.For(context.Background(), len(batches), func(i int) error {
+		outcomes[i] = s.evaluateBatch(scope, batches[i])
+		return nil
+	})
+	return slices.Concat(outcomes...)
+}
+
+func (s *Sandbox) evaluateBatch(scope Scope, inputs []Input) []Outcome {
+	if s.stopped.Load() == nil {
+		outcomes, err := s.send(scope, inputs)
+		if err == nil {
+			return outcomes
+		}
+		s.stopped.Store(new(blame(s.rules(scope), err)))
 	}
-	// Both come from YAML or JSON.
-	request := evaluateRequest{Program: s.program.Key, Scope: scope}
-	request.Input, _ = json.Marshal(input)
-	request.Facts, _ = json.Marshal(facts)
-	answer, err := evaluateJob.Do(request, s.program)
-	if err == nil {
-		return answer.Results, answer.Findings
+	return slices.Repeat([]Outcome{{Failures: finding.List{*s.stopped.Load()}}}, len(inputs))
+}
+
+func (s *Sandbox) send(scope Scope, inputs []Input) ([]Outcome, error) {
+	read := make([]Input, len(inputs))
+	for i, input := range inputs {
+		read[i] = Input{s.InputFields.of(input.Value), input.Facts}
 	}
-	stopped := unfinished("one of the rules", rules[0].At, err)
+	data, err := cbor.Marshal(read)
+	if err != nil {
+		return nil, err
+	}
+	return evaluateJob.Do(evaluateRequest{s.program.Key, scope, data}, s.program)
+}
+
+func blame(rules []*Rule, err error) finding.Finding {
 	if limit, ok := errors.AsType[*worker.LimitError](err); ok {
 		if i := slices.IndexFunc(rules, func(r *Rule) bool { return r.String() == limit.Step }); i >= 0 {
-			stopped = unfinished("the rule "+limit.Step, rules[i].At, err)
+			return unfinished("the rule "+limit.Step, rules[i].At, err)
 		}
 	}
-	s.stopped.Store(&stopped)
-	return nil, finding.List{stopped}
+	return unfinished("one of the rules", rules[0].At, err)
 }
 
 func unfinished(work string, at finding.Location, err error) finding.Finding {

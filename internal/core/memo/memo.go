@@ -4,6 +4,7 @@ package memo
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/utils/lru"
 )
@@ -19,8 +20,9 @@ type Cache[K comparable, V any] struct {
 }
 
 type result[V any] struct {
-	once  sync.Once
-	value V
+	once   sync.Once
+	value  V
+	isDone atomic.Bool
 }
 
 // New returns a cache of at most size results.
@@ -32,8 +34,36 @@ func New[K comparable, V any](size int) Cache[K, V] {
 // that ask in the meantime wait for that call. They share the value, and must not change it.
 func (c Cache[K, V]) Get(key K, compute func() V) V {
 	r := c.resultOf(key)
-	r.once.Do(func() { r.value = compute() })
+	r.settle(compute)
 	return r.value
+}
+
+// GetAll is [Cache.Get] for work that is quicker in one go. Compute gets the first index of each key that has no result
+// yet, and returns their results in that order. Two callers may both compute one key.
+func (c Cache[K, V]) GetAll(keys []K, compute func(missing []int) []V) []V {
+	results := make([]*result[V], len(keys))
+	var missing []int
+	isMissing := map[*result[V]]bool{}
+	for i, key := range keys {
+		if results[i] = c.resultOf(key); !results[i].isDone.Load() && !isMissing[results[i]] {
+			missing, isMissing[results[i]] = append(missing, i), true
+		}
+	}
+	for i, value := range compute(missing) {
+		results[missing[i]].settle(func() V { return value })
+	}
+	values := make([]V, len(keys))
+	for i, r := range results {
+		values[i] = r.value
+	}
+	return values
+}
+
+func (r *result[V]) settle(compute func() V) {
+	r.once.Do(func() {
+		r.value = compute()
+		r.isDone.Store(true)
+	})
 }
 
 // Len returns how many results the cache holds.
