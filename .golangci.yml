@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [argocd, corpus, flux, ogx]
+  build-tags: [argocd, browser, corpus, flux, ogx]
 
 linters:
   default: none

@@ -8,7 +8,7 @@ export PATH := $(PATH):$(TOOLS)/bin
 # The linter's cache holds absolute paths, so one that two checkouts share reports findings in the other's files.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-.PHONY: build test test-validation test-flux test-argocd race fuzz lint generate generated corpus tools
+.PHONY: build test test-page test-validation test-flux test-argocd race fuzz lint generate generated corpus tools
 
 build: ## Build bin/precast and bin/precast-agent
 	go build -o bin/ ./cmd/...
@@ -17,6 +17,10 @@ build: ## Build bin/precast and bin/precast-agent
 test: tools ## Run every test, against real API servers
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m $$(go list ./... | grep -v -e /agent/fleet/e2e -e /testing/node/servers)
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 30m ./internal/agent/fleet/e2e
+
+test-page: ## Try the page of a review in a real Chromium, and time how long the largest takes to open
+	hack/tools.sh browser
+	go test -tags browser -run 'Page|Link|Browser' -bench OpeningThePage -benchtime 5x ./internal/report
 
 test-validation: tools ## Send 100,000 broken objects to precast and to a real API server, and compare the verdicts
 	KUBEBUILDER_ASSETS="$$(hack/tools.sh assets)" go test -timeout 3h -v -run TestBrokenObjects ./internal/check/admission -breakages 100000

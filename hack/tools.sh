@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs the programs that the tests or the linters need into .tools, unless they are on PATH.
 #
-#   tools.sh test|lint|bench|node       install one set
-#   tools.sh assets                     print the folder that holds kube-apiserver and etcd
+#   tools.sh test|lint|bench|node|browser   install one set
+#   tools.sh assets                         print the folder that holds kube-apiserver and etcd
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -60,6 +60,17 @@ need_python() {
     apt-get update --quiet && apt-get install --yes --quiet "${packages[@]}"
   else
     echo "The tests need the system's Python with pip and PyYAML: install ${packages[*]}, or their equivalents" >&2
+    exit 1
+  fi
+}
+
+need_browser() {
+  if have chromium; then
+    return
+  elif [ "$(id -u)" = 0 ] && have apt-get; then
+    apt-get update --quiet && apt-get install --yes --quiet --no-install-recommends chromium fonts-dejavu-core
+  else
+    echo "The page's tests need Chromium on PATH, under the name chromium" >&2
     exit 1
   fi
 }
@@ -175,8 +186,11 @@ bench)
 node)
   need_node
   ;;
+browser)
+  need_browser
+  ;;
 *)
-  echo "usage: $0 test|lint|bench|node|assets" >&2
+  echo "usage: $0 test|lint|bench|node|browser|assets" >&2
   exit 2
   ;;
 esac

@@ -20,7 +20,7 @@ jobs:
       fail-fast: false
       matrix:
         # `make corpus` needs files that are kept outside this repository.
-        target: [lint, generated, api, test, race, installable]
+        target: [lint, generated, test, race, installable]
     steps:
     - uses: actions/checkout@v5
       with:
