@@ -2,11 +2,11 @@ package catalog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/pattern"
 )
 
 // Loss is what goes with an object that is deleted, and the safe order of steps. The zero value is none.
@@ -30,22 +30,22 @@ func (c *Catalog) LossOf(o *object.Object) Loss {
 
 // No schema says that a kind holds data, and there are too many operators to list. So its name and its spec must tell.
 var (
-	isStoreKind = regexp.MustCompile(`(Database|Bucket|BucketClaim|Volume|Topic|Disk|File[sS]ystem|BlockPool|` +
+	isStoreKind = pattern.Matcher(`(Database|Bucket|BucketClaim|Volume|Topic|Disk|File[sS]ystem|BlockPool|` +
 		`Snapshot(Content)?|CephObjectStore|(Storage|Database)Account|(DB|SQL|Database|RDS)(Instance|Cluster|Server)|` +
-		`(^|DB|Query)Table|Dataset|^(SQS)?Queue|^Stream|CryptoKey)$`).MatchString
+		`(^|DB|Query)Table|Dataset|^(SQS)?Queue|^Stream|CryptoKey)$`)
 	engines = `postgres(ql)?|pg|mysql|maria(db)?|mongo(db)?|redis|valkey|cassandra|scylla|elasticsearch|opensearch|` +
 		`clickhouse|kafka|rabbitmq|etcd|innodb|xtradb|cockroach(db)?|crdb|tidb|ceph|minio|rds|sql|docdb|` +
 		`elasticache|redshift|neptune|spanner|bigtable|alloydb|filestore`
 	// isEngineKind matches kinds such as PostgresCluster, and not PostgresUser.
-	isEngineKind = regexp.MustCompile(`(?i)(` + engines +
-		`)(cluster|instance|installation|community|datacenter|replication|failover)?$`).MatchString
+	isEngineKind = pattern.Matcher(`(?i)(` + engines +
+		`)(cluster|instance|installation|community|datacenter|replication|failover)?$`)
 	// isStoreOfGroup matches "group/Kind" where the kind alone says too little. Cluster API's Cluster is a whole one.
-	isStoreOfGroup = regexp.MustCompile(`(^|\.)(dbfor)?(` + engines +
+	isStoreOfGroup = pattern.Matcher(`(^|\.)(dbfor)?(` + engines +
 		`)\..*/(Cluster|Instance|(Flexible)?Server|Tenant|Domain|ReplicationGroup)$|` +
-		`^(storage\..*/Account|kms\..*/Key|ecr\..*/Repository|cluster\.x-k8s\.io/Cluster)$`).MatchString
+		`^(storage\..*/Account|kms\..*/Key|ecr\..*/Repository|cluster\.x-k8s\.io/Cluster)$`)
 	// describesOthers matches the groups whose resources only point at a store, or carry the spec of one.
-	describesOthers = regexp.MustCompile(
-		`(fluxcd\.io|argoproj\.io|tekton\.dev|open-cluster-management\.io|kyverno\.io|gatekeeper\.sh)$`).MatchString
+	describesOthers = pattern.Matcher(
+		`(fluxcd\.io|argoproj\.io|tekton\.dev|open-cluster-management\.io|kyverno\.io|gatekeeper\.sh)$`)
 )
 
 func holdsData(o *object.Object) bool {

@@ -51,12 +51,13 @@ func appendMap(out []byte, m map[string]any, indent int) []byte {
 			out = appendIndent(append(slices.Insert(out, start, '?', ' '), '\n'), indent)
 		}
 		out = append(out, ':')
-		if child, ok := m[key].(map[string]any); ok && len(child) > 0 {
+		value := m[key]
+		if child, ok := value.(map[string]any); ok && len(child) > 0 {
 			out = appendMap(appendIndent(append(out, '\n'), indent+2), child, indent+2)
-		} else if items, ok := m[key].([]any); ok && len(items) > 0 {
+		} else if items, ok := value.([]any); ok && len(items) > 0 {
 			out = appendList(appendIndent(append(out, '\n'), indent), items, indent)
 		} else {
-			out = appendLeaf(append(out, ' '), m[key], indent+2)
+			out = appendLeaf(append(out, ' '), value, indent+2)
 		}
 	}
 	return out

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/precast-run/precast/internal/core/object"
+	"github.com/precast-run/precast/internal/core/pattern"
 )
 
 // clients holds, for a short flag, the programs and subcommands that take a password after it.
@@ -24,7 +25,7 @@ var clients = map[string][]string{
 func clientForms() (all []form) {
 	for _, flag := range slices.Sorted(maps.Keys(clients)) {
 		all = append(all,
-			form{clients[flag], regexp.MustCompile(`\b(?:` + strings.Join(clients[flag], "|") + `)["',]* ` +
+			form{clients[flag], pattern.Lazy(`\b(?:` + strings.Join(clients[flag], "|") + `)["',]* ` +
 				`(?:(?:[^\n|;&]|\\\n)*?\s)??["']?` + flag +
 				`(?:["']?,? +)?["']?([^\s"'<>|;&\\,\]][^\s"']*)`), isNoArgument})
 	}
