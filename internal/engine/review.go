@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/precast-run/precast/internal/check"
@@ -68,7 +69,7 @@ func (v *Reviewed) checkAlone(ctx context.Context, r *Result) error {
 		return err
 	}
 	err := r.checkAll(ctx)
-	v.Findings, v.Uncompared = append(v.Findings, r.Drift()...), v.Clusters
+	v.Findings, v.Uncompared = append(v.Findings, asOneError(r.Drift())...), v.Clusters
 	return err
 }
 
@@ -109,8 +110,19 @@ func (v *Reviewed) checkAndCompare(ctx context.Context, r *Result) error {
 			v.Versions = append(v.Versions, diff.LockedCharts(earlier.Lock, v.Fleet.Lock)...)
 		}
 	}
-	v.Findings = append(v.Findings, r.Drift()...)
+	v.Findings = append(v.Findings, asOneError(r.Drift())...)
 	return v.setOldWarningsApart(ctx, r.checker)
+}
+
+// asOneError keeps a render that was forgotten from burying the rest of a review under an error for each file.
+func asOneError(drift finding.List) finding.List {
+	if len(drift) < 2 {
+		return drift
+	}
+	first := drift[0]
+	first.Message = fmt.Sprintf("%d generated files are out of date, and `precast check` lists them\n%s",
+		len(drift), first.Message)
+	return finding.List{first}
 }
 
 // addApps keeps the first name in order where clusters disagree, so that the result is the same in every run.
