@@ -20,21 +20,22 @@ func main() {
 }
 
 func write(dir string) error {
-	pages, err := Pages(cli.Commands())
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	// The page of a kind that is gone must go too.
 	existing, _ := filepath.Glob(filepath.Join(dir, "*.md"))
+	written := map[string]string{}
 	for _, name := range existing {
-		if content, _ := os.ReadFile(name); bytes.HasPrefix(content, []byte(Header)) {
-			if err := os.Remove(name); err != nil {
-				return err
-			}
+		if content, _ := os.ReadFile(name); !bytes.HasPrefix(content, []byte(Header)) {
+			written[filepath.Base(name)] = string(content)
+		} else if err := os.Remove(name); err != nil {
+			return err
 		}
+	}
+	pages, err := Pages(cli.Commands(), written)
+	if err != nil {
+		return err
 	}
 	for name, content := range pages {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {

@@ -20,8 +20,10 @@ func TestPages(t *testing.T) {
 	group.AddCommand(leaf, &cobra.Command{Use: "secret", Hidden: true, Run: run})
 	root.AddCommand(group)
 
-	pages, err := Pages(root)
+	pages, err := Pages(root,
+		map[string]string{"rules.md": "# Limits\n\nText.\n\n## Time\n\n### Not this\n\n## Memory\n"})
 	require.NoError(t, err)
+	assert.Contains(t, pages["README.md"], "| [Limits](rules.md) | Time; Memory |\n")
 	assert.Contains(t, pages["commands.md"],
 		"| [`precast policy test`](#precast-policy-test) | Run a\\|b in \\<dir\\> |\n")
 	assert.Contains(t, pages["commands.md"], "--verbose")
