@@ -16,8 +16,8 @@ type mutator struct {
 	source *object.Object
 	// kinds holds patterns of kinds or of resources. An empty list of these or of namespaces picks all.
 	kinds, namespaces, excludedNamespaces []string
-	// fields holds, in lower case, the names of the fields that it may set. Empty means any.
-	fields []string
+	// fields matches the names of the fields that it may set. Nil means any.
+	fields *regexp.Regexp
 	// coversControllers is set if a rule for pods is one for their controllers too.
 	coversControllers bool
 }
@@ -35,29 +35,39 @@ func mutatorsOf(o *object.Object) (mutators []mutator) {
 		}
 		m.namespaces = textsAt(spec, "match", "namespaces")
 		m.excludedNamespaces = textsAt(spec, "match", "excludedNamespaces")
-		m.fields = fieldsSet(spec["location"], object.Map(spec, "parameters", "assign", "value"))
+		m.fields = anyOf(slices.Concat(locationPart.FindAllString(object.Text(spec, "location"), -1),
+			namesInValue(object.Get(spec, "parameters", "assign", "value"))))
 		return []mutator{m}
-	case o.Group == "policies.kyverno.io" && (kind == "MutatingPolicy" || kind == "ImageValidatingPolicy"):
+	case o.Group == "policies.kyverno.io" && kind == "MutatingPolicy":
 		m.kinds = textsAt(spec, "matchConstraints", "resourceRules", "resources")
-		if m.fields = []string{"image"}; kind == "MutatingPolicy" {
-			m.fields = fieldsSet(spec["mutations"], textsAt(spec, "variables", "expression"))
-		}
+		m.fields = anyOf(namesInCode(slices.Concat(textsAt(spec, "mutations", "jsonPatch", "expression"),
+			textsAt(spec, "mutations", "applyConfiguration", "expression"),
+			textsAt(spec, "variables", "expression"))...))
 		return []mutator{m}
+	case o.Group == "policies.kyverno.io" && kind == "ImageValidatingPolicy":
+		m.kinds, m.fields = textsAt(spec, "matchConstraints", "resourceRules", "resources"), anyOf([]string{"image"})
+		if addsDigest(spec["validationConfigurations"]) {
+			return []mutator{m}
+		}
 	case o.Group == "kyverno.io":
 		for _, rule := range object.List(spec, "rules") {
 			m.kinds = slices.Concat(textsAt(rule, "match", "resources", "kinds"),
 				textsAt(rule, "match", "any", "resources", "kinds"),
 				textsAt(rule, "match", "all", "resources", "kinds"))
 			if mutate := object.Map(rule, "mutate"); mutate != nil && mutate["targets"] == nil {
-				m.fields = fieldsSet(mutate)
+				m.fields = anyOf(namesInRule(mutate))
 				mutators = append(mutators, m)
-			} else if object.Get(rule, "verifyImages") != nil {
-				m.fields = []string{"image"}
+			} else if slices.ContainsFunc(object.List(rule, "verifyImages"), addsDigest) {
+				m.fields = anyOf([]string{"image"})
 				mutators = append(mutators, m)
 			}
 		}
 	}
 	return mutators
+}
+
+func addsDigest(verification any) bool {
+	return object.Get(verification, "mutateDigest") != false
 }
 
 // textsAt returns the texts at some keys, through every list on the way.
@@ -75,26 +85,6 @@ func textsAt(value any, keys ...string) (texts []string) {
 		return []string{text}
 	}
 	return nil
-}
-
-var (
-	identifier = regexp.MustCompile(`[a-z][a-z0-9]{2,}`)
-	// syntax holds the words that a mutation is written with, and those on the way to almost any field.
-	syntax = strings.Fields(`object spec template jobtemplate metadata name request variables element
-		patchtype applyconfiguration jsonpatch expression patchstrategicmerge patchesjson6902 foreach list preconditions
-		add replace remove path key value has map filter all exists size orvalue dyn string true false null container`)
-	containerLists = []string{"containers", "initcontainers", "ephemeralcontainers"}
-)
-
-// fieldsSet returns the words of a mutation that may name a field.
-func fieldsSet(parts ...any) []string {
-	words := identifier.FindAllString(strings.ToLower(fmt.Sprintf("%v", parts)), -1)
-	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(syntax, word) })
-	// Only a mutation that gives an image can add a container. The others change a field inside one.
-	if !slices.Contains(words, "image") {
-		words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(containerLists, word) })
-	}
-	return words
 }
 
 var podControllers = []string{
@@ -130,8 +120,7 @@ func matchesAny(patterns []string, name string) bool {
 }
 
 func (m mutator) maySetAFieldOf(policyText string) bool {
-	return len(m.fields) == 0 ||
-		slices.ContainsFunc(m.fields, func(field string) bool { return strings.Contains(policyText, field) })
+	return m.fields == nil || m.fields.MatchString(policyText)
 }
 
 // weighDenials turns into warnings the denials that the cluster may not give.
@@ -158,12 +147,12 @@ func (c *Cluster) textOf(f Failure) string {
 		return p.Text
 	}
 	p := c.policyOf(f)
-	parts := []any{p.source.Content["spec"]}
+	texts := []string{DecidingText(p.source)}
 	for _, b := range p.bindings {
-		parts = append(parts, b.source.Content["spec"])
+		texts = append(texts, DecidingText(b.source))
 	}
 	for _, param := range p.usedParams() {
-		parts = append(parts, param.Content)
+		texts = append(texts, strings.ToLower(fmt.Sprintf("%v", param.Content)))
 	}
-	return strings.ToLower(fmt.Sprintf("%v", parts))
+	return strings.Join(texts, " ")
 }

@@ -107,7 +107,7 @@ func (l *Loader) Load(
 		return nil, findings
 	}
 	r.inventory = sync.OnceValue(func() *worker.Attachment { return worker.Attach(r.inventoryOf(api.Stored())) })
-	w.Objects, w.Review = append(w.Objects, r.installation.objects...), r.review
+	w.Objects, w.Review = append(w.Objects, r.objects...), r.review
 	return w, findings
 }
 

@@ -104,10 +104,11 @@ func newPolicy(objects []*object.Object) *policy {
 			code.Exceptions[i+1], parts = exception.Spec, append(parts, exception.Spec.MatchConditions)
 		}
 	}
-	p.actions, p.text = own.Spec.actions(), strings.ToLower(fmt.Sprintf("%v", parts))
-	p.looksUp = lookup.MatchString(p.text)
+	p.actions, p.text = own.Spec.actions(), admission.DecidingText(objects...)
+	wholeText := strings.ToLower(fmt.Sprintf("%v", parts))
+	p.looksUp = lookup.MatchString(wholeText)
 	p.readsNamespace = celpolicy.SelectsByNamespaceLabel(own.Spec.MatchConstraints) ||
-		strings.Contains(p.text, "namespaceobject")
+		strings.Contains(wholeText, "namespaceobject")
 	for _, code.Spec = range append([]policySpec{own.Spec}, forPodControllers(own.Spec)...) {
 		v, problems := newVariant(code)
 		if len(p.variants) == 0 {

@@ -100,7 +100,8 @@ func (r evaluateRequest) Size() int { return len(r.Inputs) }
 
 // asJSONLike decodes to the types that the inputs had, whatever their size. The options are valid.
 var asJSONLike, _ = cbor.DecOptions{
-	DefaultMapType: reflect.TypeFor[map[string]any](), IntDec: cbor.IntDecConvertSigned, UTF8: cbor.UTF8DecodeInvalid,
+	DefaultMapType: reflect.TypeFor[map[string]any](), IntDec: cbor.IntDecConvertSignedOrFail,
+	UTF8:            cbor.UTF8DecodeInvalid,
 	MaxNestedLevels: math.MaxUint16, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
 }.DecMode()
 
