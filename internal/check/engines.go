@@ -39,8 +39,10 @@ func checkOtherEngines(_ context.Context, c *Change) finding.List {
 		findings = append(findings, o.Place(admission.NotRun(o)...)...)
 	}
 	for i, f := range findings {
-		findings[i].Resolution += "\nTo accept that, " + waiver.Hint(f.Rule, object.ID(f.About))
-		findings[i].IsOpinion = true
+		if f.Rule == webhook.RuleNotRun {
+			findings[i].Resolution += "\nTo accept that, " + waiver.Hint(f.Rule, object.ID(f.About))
+			findings[i].IsOpinion = true
+		}
 	}
 	return findings
 }

@@ -121,6 +121,13 @@ func (c *Cluster) Ineffective() finding.List {
 			findings = append(findings, c.misnamed(b.source, "spec.matchResources", b.Match)...)
 		}
 	}
+	for _, w := range c.webhooks {
+		for _, p := range w.Policies {
+			if p.Match != nil {
+				findings = append(findings, c.misnamed(p.Source, "spec.matchConstraints", &p.Match.resources)...)
+			}
+		}
+	}
 	return findings
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/precast-run/precast/internal/core/object"
 )
 
+// RuleUnknownResource is the rule of a policy that names what no request has.
+const RuleUnknownResource = "policy/unknown-resource"
+
 var builtinKinds = sync.OnceValue(func() []catalog.Kind { return catalog.Builtin().All() })
 
 // misnamed warns of resources that a server stores in a rule without complaint, and that no request ever has.
@@ -25,7 +28,7 @@ func (c *Cluster) misnamed(o *object.Object, path string, match *v1.MatchResourc
 			name, _, _ := strings.Cut(entry, "/")
 			if remedy := c.remedyFor(name, rule.APIGroups); remedy != "" {
 				findings = append(findings,
-					warn(o, "policy/unknown-resource", fmt.Sprintf("%s.resourceRules[%d].resources[%d]", path, i, j),
+					warn(o, RuleUnknownResource, fmt.Sprintf("%s.resourceRules[%d].resources[%d]", path, i, j),
 						fmt.Sprintf("there is no resource %q in the API groups %q, so it matches nothing", name,
 							rule.APIGroups), remedy)...)
 			}

@@ -40,6 +40,9 @@ func NotRun(o *object.Object) finding.List {
 		return nil
 	case o.Group == "mutations.gatekeeper.sh", engine == "Kyverno" && kind == "MutatingPolicy":
 		return notRun("precast does not run " + engine + "'s mutations")
+	case o.Group == "kyverno.io" && kind == "ValidatingPolicy":
+		return finding.List{finding.NewError(webhook.RuleUnstorable, finding.Field("apiVersion"),
+			"the group kyverno.io has no kind "+o.Kind, "Write policies.kyverno.io/v1.")}
 	case engine == "Gatekeeper", engine == "Kyverno" && kind == "ValidatingPolicy":
 		return nil
 	case engine == "Kyverno" && kind == "ImageValidatingPolicy":

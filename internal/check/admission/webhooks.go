@@ -37,6 +37,8 @@ type WebhookPolicy struct {
 	Text string
 	// Validations holds its expressions. It is empty for a constraint, which passes or fails as a whole.
 	Validations []string
+	// Match is nil for a constraint, which names kinds and not resources.
+	Match *Match
 }
 
 // AddWebhook must come before any request.
@@ -208,6 +210,11 @@ type Like struct {
 	// Expressions are the validations as they ran, which may be a rewriting of the policy's own.
 	Expressions []string
 	Doubt       string
+}
+
+// NotFound is the doubt about a policy that looked for something which the cluster may have, and its files lack.
+func NotFound(what string) string {
+	return "it did not find " + what + ": if the cluster has that, put a copy among the policies"
 }
 
 // StoppedError reports a policy that passed a limit of time or memory.

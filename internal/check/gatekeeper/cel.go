@@ -3,6 +3,7 @@ package gatekeeper
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ import (
 
 	"github.com/precast-run/precast/internal/check/admission/celpolicy"
 	"github.com/precast-run/precast/internal/check/admission/webhook"
+	"github.com/precast-run/precast/internal/check/strict"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 )
@@ -34,6 +36,20 @@ type celSource struct {
 	Variables     []v1.Variable         `json:"variables"`
 	// Gatekeeper reads this key in the singular.
 	MatchConditions []v1.MatchCondition `json:"matchCondition"`
+	GenerateVAP     *bool               `json:"generateVAP"`
+}
+
+// unknownKeys warns of what Gatekeeper drops from a template's CEL in silence.
+func unknownKeys(t *templates.ConstraintTemplate) (problems finding.List) {
+	index := celIndex(t)
+	path := fmt.Sprintf("spec.targets[0].code[%d].source", index)
+	for _, p := range strict.Check(t.Spec.Targets[0].Code[index].Source.Value, reflect.TypeFor[celSource](), path) {
+		if p.Rule == strict.RuleUnknownField {
+			p.Severity = finding.Warning
+			problems = append(problems, p)
+		}
+	}
+	return problems
 }
 
 // givenVariables are those that Gatekeeper puts before a template's own.

@@ -12,7 +12,6 @@ import (
 	"github.com/open-policy-agent/gatekeeper/v3/pkg/mutation/match"
 	"github.com/open-policy-agent/gatekeeper/v3/pkg/mutation/types"
 	v1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -59,6 +58,7 @@ func newPolicy(ctx context.Context, api *admission.Cluster, t *template, objects
 		c, problems := readConstraint(ctx, api, o)
 		p.problems = append(p.problems, webhook.About(i+1, problems...)...)
 		if len(problems) == 0 && len(c.actions) > 0 {
+			p.problems = append(p.problems, webhook.About(i+1, misnamedKinds(c.match)...)...)
 			c.index, c.text = i+1, t.code+strings.ToLower(fmt.Sprintf("%v", o.Content["spec"]))
 			c.mentionsNamespace = strings.Contains(t.code, "namespaceobject")
 			p.constraints, code.Constraints[c.index] = append(p.constraints, c), o.Content
@@ -121,6 +121,29 @@ func actionsOf(o *object.Object) (found []v1.ValidationAction, problems finding.
 	return found, problems
 }
 
+// misnamedKinds warns of the two slips that Gatekeeper stores: a resource for a kind, and a version in a group.
+func misnamedKinds(m match.Match) (problems finding.List) {
+	warn := func(path, name, remedy string) {
+		problems = append(problems, finding.NewWarning(admission.RuleUnknownResource, finding.Field(path),
+			fmt.Sprintf("no object has %q there, so it matches nothing", name), remedy))
+	}
+	for i, entry := range m.Kinds {
+		for j, kind := range entry.Kinds {
+			if kind != "*" && kind == strings.ToLower(kind) {
+				warn(fmt.Sprintf("spec.match.kinds[%d].kinds[%d]", i, j), kind,
+					"Write the kind as an object has it, such as Pod.")
+			}
+		}
+		for j, group := range entry.APIGroups {
+			if group == "v1" || group == "core" || strings.Contains(group, "/") {
+				warn(fmt.Sprintf("spec.match.kinds[%d].apiGroups[%d]", i, j), group,
+					`Write the group with no version. That of a Pod is "".`)
+			}
+		}
+	}
+	return problems
+}
+
 // matches picks a request if either of its objects fits, as Gatekeeper does.
 func matches(m match.Match, review *admission.Review) bool {
 	return slices.ContainsFunc([]map[string]any{review.Object, review.Old}, func(content map[string]any) bool {
@@ -143,12 +166,4 @@ func (c *constraint) readsNamespace(review *admission.Review) bool {
 		NamespaceSelector: c.match.NamespaceSelector,
 	})
 	return (selectsByLabel || c.mentionsNamespace) && matches(inAnyNamespace, review)
-}
-
-// record takes the constraint's part of the verdict of its template.
-func (c *constraint) record(review *admission.Review, policy *admission.WebhookPolicy, verdict webhook.Verdict) {
-	verdict.Violations = slices.DeleteFunc(slices.Clone(verdict.Violations), func(v webhook.Violation) bool {
-		return v.Constraint != c.name
-	})
-	review.Record(policy, verdict, c.actions, admission.Like{Reason: metav1.StatusReasonForbidden})
 }

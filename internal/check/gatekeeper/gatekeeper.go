@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/precast-run/precast/internal/check/admission"
 	"github.com/precast-run/precast/internal/check/admission/webhook"
 	"github.com/precast-run/precast/internal/check/rego"
@@ -79,6 +81,8 @@ type bound struct {
 	objects []*object.Object
 	// inForce lines up with the policy's constraints.
 	inForce []*admission.WebhookPolicy
+	// doubt says why the cluster may not give its denials.
+	doubt string
 }
 
 // Load returns the webhook of the constraints among a cluster's objects, or nil if none is in force.
@@ -91,8 +95,10 @@ func (l *Loader) Load(
 		return nil, findings
 	}
 	w, r := &admission.Webhook{}, &reviewer{installation: installationOf(objects)}
+	findings = append(findings, r.problems...)
 	for i, p := range parallel.Map(groups, func(group []*object.Object) *policy { return l.policy(ctx, api, group) }) {
 		b := bound{policy: p, objects: groups[i]}
+		b.doubt = p.doubtAmong(objects)
 		findings = append(findings, webhook.Place(p.problems, b.objects)...)
 		for _, c := range p.constraints {
 			b.inForce = append(b.inForce, &admission.WebhookPolicy{Source: b.objects[c.index], Text: c.text})
@@ -183,7 +189,7 @@ func (r *reviewer) review(review *admission.Review) error {
 	}
 	for i, b := range asked {
 		for _, index := range matched[i] {
-			b.constraints[index].record(review, b.inForce[index], verdicts[i])
+			b.record(review, index, verdicts[i])
 		}
 	}
 	return nil
@@ -203,4 +209,14 @@ func (r *reviewer) matching(b bound, review *admission.Review) (indexes []int) {
 		}
 	}
 	return indexes
+}
+
+// record takes one constraint's part of the verdict of its template.
+func (b bound) record(review *admission.Review, index int, verdict webhook.Verdict) {
+	c := b.constraints[index]
+	verdict.Violations = slices.DeleteFunc(slices.Clone(verdict.Violations), func(v webhook.Violation) bool {
+		return v.Constraint != c.name
+	})
+	review.Record(b.inForce[index], verdict, c.actions,
+		admission.Like{Reason: metav1.StatusReasonForbidden, Doubt: b.doubt})
 }

@@ -1,6 +1,7 @@
 package gatekeeper
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/open-policy-agent/gatekeeper/v3/pkg/wildcard"
@@ -12,14 +13,16 @@ import (
 	k8sadmission "k8s.io/apiserver/pkg/admission"
 
 	"github.com/precast-run/precast/internal/check/admission"
+	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
 )
 
 // installation is which requests Gatekeeper gets, and which objects it keeps for data.inventory.
 type installation struct {
 	// objects are those that say so.
-	objects []*object.Object
-	webhook *admission.Match
+	objects  []*object.Object
+	problems finding.List
+	webhook  *admission.Match
 	// isAssumed is set if the cluster does not show the webhook's configuration.
 	isAssumed bool
 	// excluded holds patterns of namespaces, by the process that leaves them out.
@@ -28,12 +31,19 @@ type installation struct {
 	synced []schema.GroupKind
 }
 
+func isConfig(o *object.Object) bool {
+	return o.Group == configGroup && o.Kind == "Config"
+}
+
 func installationOf(objects []*object.Object) installation {
 	in := installation{isAssumed: true, excluded: map[string][]wildcard.Wildcard{}}
 	in.webhook, _ = admission.NewMatch(usualWebhook())
 	for _, o := range objects {
 		switch {
-		case o.Group == configGroup && o.Kind == "Config":
+		case isConfig(o) && o.Name != "config":
+			in.problems = append(in.problems,
+				o.Place(refusal("metadata.name", errors.New(`a Config must have the name "config"`)))...)
+		case isConfig(o):
 			in.objects = append(in.objects, o)
 			in.addSynced(object.List(o.Content, "spec", "sync", "syncOnly"))
 			in.addExcluded(object.List(o.Content, "spec", "match"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/precast-run/precast/internal/check/admission"
 	"github.com/precast-run/precast/internal/check/admission/webhook"
 	"github.com/precast-run/precast/internal/core/finding"
 	"github.com/precast-run/precast/internal/core/object"
@@ -30,6 +32,8 @@ type template struct {
 	// operations are those that it is limited to, if it is.
 	operations     []v1.OperationType
 	readsInventory bool
+	// clusterKinds are the kinds with no namespace that it looks up by name.
+	clusterKinds []string
 	// code is in lower case.
 	code string
 }
@@ -43,12 +47,32 @@ func readTemplate(o *object.Object) *template {
 	if err != nil {
 		return &template{problems: append(problems, refusal("spec.crd", err))}
 	}
+	code := fmt.Sprintf("%v", object.Get(o.Content, "spec", "targets"))
 	t := &template{
 		problems: problems, definition: definition, operations: versionless.Spec.Targets[0].Operations,
-		code: strings.ToLower(fmt.Sprintf("%v", object.Get(o.Content, "spec", "targets"))),
+		code: strings.ToLower(code),
 	}
-	t.readsInventory = celIndex(versionless) < 0 && strings.Contains(t.code, "inventory")
+	if celIndex(versionless) >= 0 {
+		t.problems = append(t.problems, unknownKeys(versionless)...)
+		return t
+	}
+	t.readsInventory = strings.Contains(t.code, "inventory")
+	for _, match := range clusterLookup.FindAllStringSubmatch(code, -1) {
+		t.clusterKinds = append(t.clusterKinds, match[1])
+	}
 	return t
+}
+
+var clusterLookup = regexp.MustCompile(`inventory\.cluster(?:\.\w+|\[[^]]+\])(?:\.|\[")([A-Z]\w+)`)
+
+// doubtAmong is set if the template looks for a kind that a platform may bring, and the objects have none of it.
+func (t *template) doubtAmong(objects []*object.Object) string {
+	for _, kind := range t.clusterKinds {
+		if !slices.ContainsFunc(objects, func(o *object.Object) bool { return o.Kind == kind }) {
+			return admission.NotFound("any " + kind)
+		}
+	}
+	return ""
 }
 
 type versionedTemplate interface {

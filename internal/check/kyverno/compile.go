@@ -19,7 +19,12 @@ var sandbox = webhook.NewEngine("Kyverno", compile)
 type source struct {
 	Spec       policySpec
 	Namespace  string
-	Exceptions map[int]exceptionSpec
+	Exceptions map[int]namedException
+}
+
+type namedException struct {
+	Name string
+	Spec exceptionSpec
 }
 
 // expressions compiles those of one object, up to the first that cannot run.
@@ -57,7 +62,7 @@ func compile(s source) (webhook.Program, []webhook.Problem) {
 	problems := webhook.About(0, x.problems...)
 	for _, index := range slices.Sorted(maps.Keys(s.Exceptions)) {
 		x := &expressions{env: env}
-		e := exception{s.Exceptions[index], x.conditions(s.Exceptions[index].MatchConditions)}
+		e := exception{s.Exceptions[index], x.conditions(s.Exceptions[index].Spec.MatchConditions)}
 		problems = append(problems, webhook.About(index, x.problems...)...)
 		if len(x.problems) == 0 {
 			p.exceptions = append(p.exceptions, e)

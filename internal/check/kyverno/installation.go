@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/precast-run/precast/internal/check/admission"
 	"github.com/precast-run/precast/internal/core/object"
@@ -25,6 +26,8 @@ type installation struct {
 	filters   []filter
 	// webhook is nil if it picks every request.
 	webhook *admission.Match
+	// users and groups hold patterns. One that starts with "!" is never left alone.
+	users, groups []string
 }
 
 // filter holds patterns.
@@ -40,6 +43,8 @@ func installationOf(objects []*object.Object, assumedFilters string) installatio
 			continue
 		}
 		in := installation{objects: []*object.Object{o}, filters: parseFilters(object.Text(data, "resourceFilters"))}
+		in.users = strings.Split(object.Text(data, "excludeUsernames"), ",")
+		in.groups = strings.Split(object.Text(data, "excludeGroups"), ",")
 		// The selectors of the webhooks have the names that they have in a policy.
 		var selectors v1.MatchResources
 		if json.Unmarshal([]byte(object.Text(data, "webhooks")), &selectors) == nil {
@@ -73,13 +78,32 @@ func parseFilters(text string) (filters []filter) {
 }
 
 func (in *installation) spares(review *admission.Review) bool {
-	fits := func(pattern, text string) bool {
-		isMatch, _ := path.Match(pattern, text)
-		return isMatch
+	if in.excludes(review.GetUserInfo()) {
+		return true
 	}
 	kind := review.GetKind().Kind
 	return in.webhook != nil && !review.Matches(in.webhook) || slices.ContainsFunc(in.filters, func(f filter) bool {
 		return fits(f.kind, kind) && fits(f.subresource, review.GetSubresource()) &&
 			fits(f.namespace, review.GetNamespace()) && (kind == "Namespace" || fits(f.name, review.GetName()))
 	})
+}
+
+func (in *installation) excludes(who user.Info) bool {
+	isExcluded, isIncluded := false, false
+	note := func(patterns []string, names ...string) {
+		for _, entry := range patterns {
+			pattern, isInclusion := strings.CutPrefix(strings.TrimSpace(entry), "!")
+			isMatch := slices.ContainsFunc(names, func(name string) bool { return name != "" && fits(pattern, name) })
+			isExcluded = isExcluded || isMatch && !isInclusion
+			isIncluded = isIncluded || isMatch && isInclusion
+		}
+	}
+	note(in.users, who.GetName())
+	note(in.groups, who.GetGroups()...)
+	return isExcluded && !isIncluded
+}
+
+func fits(pattern, text string) bool {
+	isMatch, _ := path.Match(pattern, text)
+	return isMatch
 }

@@ -62,7 +62,9 @@ func (l *Loader) Load(
 		if len(p.variants) == 0 {
 			continue
 		}
-		inForce := &admission.WebhookPolicy{Source: groups[i][0], Text: p.text, Validations: p.variants[0].validations}
+		inForce := &admission.WebhookPolicy{
+			Source: groups[i][0], Text: p.text, Validations: p.variants[0].validations, Match: p.variants[0].match,
+		}
 		r.policies = append(r.policies, bound{p, inForce})
 		w.Objects, w.Policies = append(w.Objects, groups[i]...), append(w.Policies, inForce)
 		w.ReadsCluster = w.ReadsCluster || p.looksUp
@@ -149,6 +151,8 @@ func (r *reviewer) review(review *admission.Review) error {
 		like := admission.Like{Reason: metav1.StatusReasonInvalid, Expressions: variants[i].validations}
 		if isSpared {
 			like.Doubt = "Kyverno leaves such objects alone by default, and its ConfigMap is not among the objects"
+		} else if missing := verdicts[i].Missing; missing != "" {
+			like.Doubt = admission.NotFound(missing)
 		}
 		review.Record(b.inForce, verdicts[i], b.actions, like)
 	}

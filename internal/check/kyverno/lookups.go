@@ -3,7 +3,9 @@ package kyverno
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -38,6 +40,8 @@ func inventoryOf(objects []admission.Stored) map[string]any {
 // lookups answers the calls of the library "resource" from a request's inventory.
 type lookups struct {
 	*webhook.Request
+	// missing names the last object that was asked for and not found.
+	missing string
 }
 
 func groupResource(apiVersion, resource string) schema.GroupResource {
@@ -45,7 +49,7 @@ func groupResource(apiVersion, resource string) schema.GroupResource {
 }
 
 // stored returns nil for the object that the request creates, as the server does not have that yet.
-func (l lookups) stored(resource schema.GroupResource, namespace, name string) *unstructured.Unstructured {
+func (l *lookups) stored(resource schema.GroupResource, namespace, name string) *unstructured.Unstructured {
 	content := object.Map(l.Inventory, "objects", resource.String(), namespace, name)
 	if content == nil || l.Admission.Operation == admissionv1.Create && object.IDOf(content) == object.IDOf(l.Object) {
 		return nil
@@ -53,14 +57,15 @@ func (l lookups) stored(resource schema.GroupResource, namespace, name string) *
 	return &unstructured.Unstructured{Object: content}
 }
 
-func (l lookups) GetResource(apiVersion, resource, namespace, name string) (*unstructured.Unstructured, error) {
+func (l *lookups) GetResource(apiVersion, resource, namespace, name string) (*unstructured.Unstructured, error) {
 	if found := l.stored(groupResource(apiVersion, resource), namespace, name); found != nil {
 		return found, nil
 	}
+	l.missing = fmt.Sprintf("%q among the %s", path.Join(namespace, name), resource)
 	return nil, apierrors.NewNotFound(groupResource(apiVersion, resource), name)
 }
 
-func (l lookups) ListResources(
+func (l *lookups) ListResources(
 	apiVersion, resource, namespace string, wanted map[string]string,
 ) (*unstructured.UnstructuredList, error) {
 	list, selector := &unstructured.UnstructuredList{}, labels.SelectorFromSet(wanted)
@@ -81,12 +86,12 @@ func (l lookups) ListResources(
 }
 
 // PostResource is never called, since a policy that has such a call is not run.
-func (lookups) PostResource(string, string, string, map[string]any) (*unstructured.Unstructured, error) {
+func (*lookups) PostResource(string, string, string, map[string]any) (*unstructured.Unstructured, error) {
 	return nil, errors.ErrUnsupported
 }
 
 // ToGVR may guess the plural of a kind that the cluster has no objects of, as a lookup then finds none in any case.
-func (l lookups) ToGVR(apiVersion, kind string) (*schema.GroupVersionResource, error) {
+func (l *lookups) ToGVR(apiVersion, kind string) (*schema.GroupVersionResource, error) {
 	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
 	resource, _ := meta.UnsafeGuessKindToResource(gvk)
 	resource.Resource = cmp.Or(object.Text(l.Inventory, "resources", gvk.GroupKind().String()), resource.Resource)

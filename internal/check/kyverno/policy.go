@@ -63,6 +63,9 @@ type exceptionSpec struct {
 	Properties     map[string]string `json:"properties"`
 }
 
+// modesForOtherInput are those of a policy that judges no objects. Kyverno takes any other mode for "Kubernetes".
+var modesForOtherInput = []string{"JSON", "HTTP", "Envoy"}
+
 // policy is a ValidatingPolicy with its exceptions.
 type policy struct {
 	problems []webhook.Problem
@@ -86,7 +89,7 @@ type variant struct {
 func newPolicy(objects []*object.Object) *policy {
 	var own document[policySpec]
 	p := &policy{problems: webhook.About(0, webhook.Decode(objects[0], &own)...)}
-	if mode := own.Spec.Evaluation.Mode; webhook.Disables(p.problems, 0) || mode != "" && mode != "Kubernetes" {
+	if webhook.Disables(p.problems, 0) || slices.Contains(modesForOtherInput, own.Spec.Evaluation.Mode) {
 		return p
 	}
 	if p.problems = append(p.problems, webhook.About(0, own.Spec.check()...)...); webhook.Disables(p.problems, 0) {
@@ -95,13 +98,14 @@ func newPolicy(objects []*object.Object) *policy {
 	if objects[0].Kind == namespacedKind {
 		p.namespace = cmp.Or(objects[0].Namespace, "default")
 	}
-	code := source{Namespace: p.namespace, Exceptions: map[int]exceptionSpec{}}
+	code := source{Namespace: p.namespace, Exceptions: map[int]namedException{}}
 	parts := []any{objects[0].Content["spec"]}
 	for i, o := range objects[1:] {
 		var exception document[exceptionSpec]
 		p.problems = append(p.problems, webhook.About(i+1, webhook.Decode(o, &exception)...)...)
 		if !webhook.Disables(p.problems, i+1) {
-			code.Exceptions[i+1], parts = exception.Spec, append(parts, exception.Spec.MatchConditions)
+			code.Exceptions[i+1] = namedException{o.Name, exception.Spec}
+			parts = append(parts, exception.Spec.MatchConditions)
 		}
 	}
 	p.actions, p.text = own.Spec.actions(), admission.DecidingText(objects...)
@@ -142,11 +146,28 @@ func (s policySpec) check() (problems finding.List) {
 	if s.MatchConstraints == nil || len(s.MatchConstraints.ResourceRules) == 0 {
 		problems = append(problems, refusal("spec.matchConstraints", "it has no resource rule",
 			"Name what the policy is for under spec.matchConstraints.resourceRules."))
+	} else {
+		problems = append(problems, checkOperations(s.MatchConstraints.ResourceRules)...)
 	}
 	for i, action := range s.ValidationActions {
 		if !slices.Contains([]v1.ValidationAction{v1.Deny, v1.Warn, v1.Audit}, action) {
 			problems = append(problems, refusal(fmt.Sprintf("spec.validationActions[%d]", i),
 				fmt.Sprintf("%q is not an action", action), "Write Deny, Warn or Audit."))
+		}
+	}
+	return problems
+}
+
+func checkOperations(rules []v1.NamedRuleWithOperations) (problems finding.List) {
+	known := []v1.OperationType{v1.OperationAll, v1.Create, v1.Update, v1.Delete, v1.Connect}
+	isUnknown := func(operation v1.OperationType) bool { return !slices.Contains(known, operation) }
+	for i, rule := range rules {
+		if len(rule.Operations) == 0 || slices.ContainsFunc(rule.Operations, isUnknown) {
+			problems = append(problems, finding.NewWarning(admission.RuleUnknownResource,
+				finding.Field(fmt.Sprintf("spec.matchConstraints.resourceRules[%d].operations", i)),
+				fmt.Sprintf("the operations %q are not those of requests, so the rule may match nothing",
+					rule.Operations),
+				"List some of CREATE, UPDATE, DELETE and CONNECT, in capitals."))
 		}
 	}
 	return problems

@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
 	"github.com/kyverno/sdk/extensions/cel/compiler"
 	"github.com/kyverno/sdk/extensions/cel/libs/resource"
 	v1 "k8s.io/api/admissionregistration/v1"
@@ -31,7 +32,7 @@ type program struct {
 }
 
 type exception struct {
-	exceptionSpec
+	namedException
 	conditions []cel.Program
 }
 
@@ -42,9 +43,11 @@ func (p *program) Judge(ctx context.Context, request *webhook.Request) (verdict 
 	if err != nil {
 		return verdict, err
 	}
+	cluster := &lookups{Request: request}
+	input[compiler.ResourceKey] = resource.Context{ContextInterface: cluster}
 	applies, err := p.applies(ctx, input)
 	if err != nil {
-		return failed(verdict, -1, err), nil
+		return failed(verdict, -1, err, cluster), nil
 	}
 	if !applies {
 		return webhook.Verdict{IsSkipped: true}, nil
@@ -53,7 +56,7 @@ func (p *program) Judge(ctx context.Context, request *webhook.Request) (verdict 
 	for i, validation := range p.validations {
 		holds, err := evaluate[bool](ctx, validation, input)
 		if err != nil {
-			return failed(verdict, i, err), nil
+			return failed(verdict, i, err, cluster), nil
 		}
 		if !holds {
 			verdict.Violations = []webhook.Violation{{Validation: i, Message: p.message(ctx, i, input)}}
@@ -70,7 +73,11 @@ func (p *program) Judge(ctx context.Context, request *webhook.Request) (verdict 
 	return verdict, nil
 }
 
-func failed(verdict webhook.Verdict, validation int, err error) webhook.Verdict {
+func failed(verdict webhook.Verdict, validation int, err error, cluster *lookups) webhook.Verdict {
+	if cancelled, ok := errors.AsType[interpreter.EvalCancelledError](err); ok {
+		return webhook.Verdict{Stopped: cancelled.Message}
+	}
+	verdict.Missing = cluster.missing
 	verdict.Violations = []webhook.Violation{{Validation: validation, Message: "error: " + err.Error(), IsError: true}}
 	return verdict
 }
@@ -93,7 +100,6 @@ func inputOf(request *webhook.Request) (map[string]any, error) {
 	return map[string]any{
 		compiler.ObjectKey: orNull(request.Object), compiler.OldObjectKey: orNull(request.OldObject),
 		compiler.RequestKey: fields, compiler.NamespaceObjectKey: orNull(namespace),
-		compiler.ResourceKey: resource.Context{ContextInterface: lookups{request}},
 	}, nil
 }
 
@@ -111,14 +117,16 @@ func (p *program) applies(ctx context.Context, input map[string]any) (bool, erro
 	var failure error
 	for _, e := range p.exceptions {
 		isMatch, err := p.allHold(ctx, e.conditions, input)
-		failure = errors.Join(failure, err)
+		if err != nil {
+			failure = errors.Join(failure, fmt.Errorf("in a condition of the PolicyException %s: %w", e.Name, err))
+		}
 		if !isMatch {
 			continue
 		}
-		if len(e.Images)+len(e.AllowedValues) == 0 {
+		if len(e.Spec.Images)+len(e.Spec.AllowedValues) == 0 {
 			return false, nil
 		}
-		images, values = append(images, e.Images...), append(values, e.AllowedValues...)
+		images, values = append(images, e.Spec.Images...), append(values, e.Spec.AllowedValues...)
 	}
 	if failure != nil {
 		return false, failure

@@ -146,6 +146,11 @@ func reasons(r *admission.Result) []string {
 	for _, f := range r.Denials {
 		lines = append(lines, f.AsDenial())
 	}
+	for _, f := range r.Warnings {
+		if f.Doubt != "" {
+			lines = append(lines, f.AsWarning())
+		}
+	}
 	for _, p := range r.Problems {
 		if p.IsError() {
 			lines = append(lines, p.Message)

@@ -178,7 +178,7 @@ func remedy(detail string) string {
 	for _, known := range []struct{ symptom, remedy string }{
 		{"reference to 'params'", "Set spec.paramKind: a policy has params only then."},
 		{"reference to 'variables'", "Write the variable's expression out: matchConditions cannot use variables."},
-		{"reference to 'authorizer'", "Ask the authorizer in the validation: a messageExpression cannot."},
+		{"reference to 'authorizer'", "Only the validations of an admission policy have the authorizer."},
 		{"undefined field", "Correct the name. A variable can use only the variables above it."},
 		{"bool but got dyn",
 			"The type of a field is not known in advance: compare it, as in `object.spec.paused == true`."},

@@ -40,6 +40,10 @@ type Verdict struct {
 	// Passed counts the validations that held before the first violation.
 	Passed           int
 	AuditAnnotations map[string]string
+	// Missing names an object that the program did not find, before it failed.
+	Missing string
+	// Stopped is set if the program passed a limit of its own, and says which.
+	Stopped string
 }
 
 // Violation is one objection of a program.
@@ -135,7 +139,7 @@ func (q question) decode() (*Request, error) {
 type Policy struct {
 	source *worker.Attachment
 	// stopped spares every further request the wait for a limit.
-	stopped atomic.Pointer[worker.LimitError]
+	stopped atomic.Pointer[error]
 }
 
 // Compile returns a policy, which may be judged by only if the problems leave it something to run.
@@ -155,7 +159,7 @@ const RuleUnstorable = "policy/unstorable"
 // StoppedError says which of the policies passed a limit.
 type StoppedError struct {
 	Index int
-	*worker.LimitError
+	error
 }
 
 // Judge returns each policy's verdict on an encoded [Request]. The inventory may be nil.
@@ -164,7 +168,7 @@ func (e Engine[Source]) Judge(request []byte, inventory *worker.Attachment, poli
 	var attachments []*worker.Attachment
 	for i, p := range policies {
 		if limit := p.stopped.Load(); limit != nil {
-			return nil, &StoppedError{i, limit}
+			return nil, &StoppedError{i, *limit}
 		}
 		q.Policies, attachments = append(q.Policies, p.source.Key), append(attachments, p.source)
 	}
@@ -175,8 +179,17 @@ func (e Engine[Source]) Judge(request []byte, inventory *worker.Attachment, poli
 	if limit, ok := errors.AsType[*worker.LimitError](err); ok {
 		// A process that had no time to name its step leaves the blame to the first policy.
 		i, _ := strconv.Atoi(limit.Step)
-		policies[i].stopped.Store(limit)
-		return nil, &StoppedError{i, limit}
+		return nil, policies[i].stop(i, limit)
+	}
+	for i, verdict := range verdicts {
+		if verdict.Stopped != "" {
+			return nil, policies[i].stop(i, errors.New(verdict.Stopped))
+		}
 	}
 	return verdicts, err
+}
+
+func (p *Policy) stop(index int, limit error) error {
+	p.stopped.Store(&limit)
+	return &StoppedError{index, limit}
 }

@@ -35,7 +35,7 @@ policy/missing-policy: >-
 policy/unbound: >-
   No binding names the policy, so it has no effect.
 policy/unknown-resource: >-
-  A rule of a policy or a binding names a resource that its API groups do not have. A server stores the rule, and it matches nothing.
+  A policy, a binding or a constraint names a resource, a kind or an operation that no request has. It is stored, and matches nothing.
 policy/assumed-namespace: >-
   A policy reads a Namespace that was not given. precast takes it to exist, with no labels but its name.
 policy/webhook-conversion: >-
