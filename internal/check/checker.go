@@ -46,6 +46,8 @@ type Config struct {
 	// IsFragment is set for files that have no project, and so no way to say which Namespaces and
 	// classes a cluster has.
 	IsFragment bool
+	// ForcedNamespace is the one that a flag gives to all the objects, if it does.
+	ForcedNamespace string
 	// IsFollowed is set if the clusters are all that some entry paths lead to.
 	IsFollowed bool
 	// Sibling, if set, is a checker whose answers to requests this one shares.

@@ -38,8 +38,16 @@ func (c *Checker) addRego(program rego.Program) finding.List {
 		return nil
 	}
 	sandbox, findings := rego.NewSandbox(program)
-	if sandbox != nil {
-		c.rego = append(c.rego, userRego{sandbox, program.IsCombined, memo.New[evaluationKey, rego.Outcome](cacheSize)})
+	if sandbox == nil {
+		return findings
+	}
+	c.rego = append(c.rego, userRego{sandbox, program.IsCombined, memo.New[evaluationKey, rego.Outcome](cacheSize)})
+	i := slices.IndexFunc(sandbox.ObjectRules, func(r *rego.Rule) bool { return r.Package == c.ForcedNamespace })
+	if i >= 0 {
+		findings = append(findings, finding.NewWarning("rego/package-as-namespace", sandbox.ObjectRules[i].At,
+			fmt.Sprintf("--namespace %s puts the objects into that namespace, and does not pick this package as it "+
+				"does in conftest", c.ForcedNamespace),
+			"Drop the flag, and name only the files of the packages that you want to run."))
 	}
 	return findings
 }
@@ -177,13 +185,14 @@ func fileOf(o *object.Object) string {
 }
 
 func combinedInput(objects []*object.Object) []map[string]any {
+	inFileOrder := slices.SortedStableFunc(slices.Values(objects), func(a, b *object.Object) int {
+		first, second := a.Origin.Locate("kind"), b.Origin.Locate("kind")
+		return cmp.Or(cmp.Compare(first.File, second.File), cmp.Compare(first.Line, second.Line))
+	})
 	entries := make([]map[string]any, len(objects))
-	for i, o := range objects {
+	for i, o := range inFileOrder {
 		entries[i] = rego.CombinedEntry(fileOf(o), o.Content)
 	}
-	slices.SortStableFunc(entries, func(a, b map[string]any) int {
-		return cmp.Compare(object.Text(a, "path"), object.Text(b, "path"))
-	})
 	return entries
 }
 

@@ -153,6 +153,9 @@ func checkConfig(renderer *render.Renderer) check.Config {
 		IsFollowed: fleet.Follows(),
 		User:       admission.User{Name: fleet.Admission.User, Groups: fleet.Admission.Groups},
 	}
+	if fleet.ForcesNamespace {
+		config.ForcedNamespace = fleet.Namespace
+	}
 	if fleet.Delivery.Tool != "" {
 		config.External = append(config.External, object.ID{Kind: "Namespace", Name: fleet.Delivery.Namespace})
 	}

@@ -101,8 +101,9 @@ func impure(builtin *ast.Builtin) bool {
 }
 
 var capabilities = sync.OnceValue(func() *ast.Capabilities {
-	// The capabilities of v0 include both syntaxes.
+	// The capabilities of v0 take both syntaxes, and lack the newer features of v1.
 	allowed := ast.CapabilitiesForThisVersion(ast.CapabilitiesRegoVersion(ast.RegoV0))
+	allowed.Features = slices.Concat(allowed.Features, ast.CapabilitiesForThisVersion().Features)
 	allowed.Builtins = slices.DeleteFunc(slices.Clone(allowed.Builtins), impure)
 	allowed.AllowNet = []string{}
 	return allowed

@@ -5,6 +5,8 @@ rego/impure: >-
   These are off, so that the same commit always gets the same verdict.
 rego/never-runs: >-
   A rule or package compiles and can never report anything, for instance because its name is misspelt or it reads data that nothing defines.
+rego/package-as-namespace: >-
+  --namespace has the name of a Rego package. In conftest that flag picks a package, and in precast it moves the objects.
 rego/evaluation: >-
   A rule failed while it ran, or gave a result that is neither a string nor an object with "msg".
 rego/time-limit: >-
