@@ -16,33 +16,41 @@ import (
 // owner is a kind of object that makes a delivery tool apply folders.
 type owner struct {
 	group, kind string
-	// folders returns those that an object names, from the top of the repository.
-	folders func(doc *document.Node) []string
+	// folders returns those that an object names.
+	folders func(doc *document.Node) []sourceFolder
+}
+
+// sourceFolder is a path from the top of a source, which may be another repository.
+type sourceFolder struct {
+	source, path string
 }
 
 // owners are the kinds by which a repository is known to be one that can be followed.
 var owners = []owner{
-	{"kustomize.toolkit.fluxcd.io", "Kustomization", func(doc *document.Node) []string {
-		return []string{doc.Text("spec", "path")}
+	{"kustomize.toolkit.fluxcd.io", "Kustomization", func(doc *document.Node) []sourceFolder {
+		source := doc.Text("spec", "sourceRef", "kind") + "/" + doc.Text("spec", "sourceRef", "name")
+		return []sourceFolder{{source, doc.Text("spec", "path")}}
 	}},
 	{"argoproj.io", "Application", argoFolders},
 	{"argoproj.io", "ApplicationSet", argoFolders},
 }
 
 // argoFolders returns the paths of sources and of git generators, each up to its first pattern or parameter.
-func argoFolders(doc *document.Node) (folders []string) {
-	add := func(n *document.Node) {
-		name := n.Text("path")
+func argoFolders(doc *document.Node) (folders []sourceFolder) {
+	add := func(source *document.Node, name string) {
 		if i := strings.IndexAny(name, "*?[{"); i >= 0 {
 			name, _ = path.Split(name[:i])
 		}
 		if name != "" {
-			folders = append(folders, name)
+			folders = append(folders, sourceFolder{source.Text("repoURL"), name})
 		}
 	}
 	doc.Walk(func(key string, n *document.Node) {
-		if key == "source" || key == "sources" || key == "directories" {
-			add(n)
+		switch key {
+		case "source", "sources":
+			add(n, n.Text("path"))
+		case "git":
+			n.Get("directories").Walk(func(_ string, directory *document.Node) { add(n, directory.Text("path")) })
 		}
 	})
 	return folders
@@ -55,7 +63,7 @@ type followedCluster struct {
 
 // adoptFollowed makes a cluster of each entry path, if the adopted paths hold a delivery tool's objects.
 func (p *plan) adoptFollowed(existing *tree.Tree) error {
-	definitions := p.findDefinitions(existing)
+	definitions := withoutOtherTops(existing, p.findDefinitions(existing))
 	isAdopted := func(name string) bool {
 		return slices.ContainsFunc(p.Adopt, func(given string) bool { return tree.Within(name, existing.Rel(given)) })
 	}
@@ -80,8 +88,8 @@ func (p *plan) adoptFollowed(existing *tree.Tree) error {
 }
 
 // findDefinitions returns each file that has an owner in it, with the folders of the project that it names.
-func (p *plan) findDefinitions(existing *tree.Tree) map[string][]string {
-	definitions := map[string][]string{}
+func (p *plan) findDefinitions(existing *tree.Tree) map[string][]sourceFolder {
+	definitions := map[string][]sourceFolder{}
 	// What cannot be read is for the first check to report.
 	_ = fs.WalkDir(existing, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
@@ -96,14 +104,35 @@ func (p *plan) findDefinitions(existing *tree.Tree) map[string][]string {
 				// An Application of a chart names no folder, and is a definition all the same.
 				definitions[name] = slices.Clip(definitions[name])
 				for _, folder := range o.folders(doc) {
-					inside := strings.TrimPrefix(path.Join("/", folder), path.Join("/", p.Subfolder))
-					definitions[name] = append(definitions[name], path.Join(".", inside))
+					inside := strings.TrimPrefix(path.Join("/", folder.path), path.Join("/", p.Subfolder))
+					definitions[name] = append(definitions[name], sourceFolder{folder.source, path.Join(".", inside)})
 				}
 			}
 		}
 		return nil
 	})
 	return definitions
+}
+
+// withoutOtherTops drops the top folder of each source that is not this repository. Every repository has a top,
+// so only the folders below it tell which sources are this one.
+func withoutOtherTops(existing *tree.Tree, definitions map[string][]sourceFolder) map[string][]string {
+	isHere := map[string]bool{}
+	for _, folder := range slices.Concat(slices.Collect(maps.Values(definitions))...) {
+		if folder.path != "." && existing.IsDir(folder.path) {
+			isHere[folder.source] = true
+		}
+	}
+	kept := map[string][]string{}
+	for file, folders := range definitions {
+		kept[file] = []string{}
+		for _, folder := range folders {
+			if folder.path != "." || isHere[folder.source] || len(isHere) == 0 {
+				kept[file] = append(kept[file], folder.path)
+			}
+		}
+	}
+	return kept
 }
 
 func (o owner) among(name string, text []byte) []*document.Node {
