@@ -85,7 +85,7 @@ func (f *diffFlags) objections(d *engine.Difference) (objections []string, err e
 		}
 	}
 	if f.IsGate && len(d.Uncompared) > 0 {
-		objections = append(objections, fmt.Sprintf("Failed: the previous state of %s is not wholly known, "+
+		objections = append(objections, fmt.Sprintf("Failed: %s could not be wholly compared, "+
 			"so a change may be hidden.", finding.Abbreviate(d.Uncompared, 20)))
 	}
 	if f.expectOnly == "" {

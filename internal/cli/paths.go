@@ -48,7 +48,7 @@ func addFileFlags(cmd *cobra.Command) *pathFlags {
 	flags.StringArrayVar(&f.distributions, "distribution", nil,
 		"with -f, give a distribution its image, as `NAME=IMAGE`")
 	flags.StringVar(&f.AgentImage, "agent-image", "", "with -f, the `IMAGE` of the in-cluster agent")
-	flags.StringVar(&f.Lock, "lock", project.LockName, "with -f, the lock `FILE`")
+	flags.StringVar(&f.Lock, "lock", project.LockName, "with no project, the lock `FILE`")
 	f.platform = addChoice(cmd, "platform", "", "with -f, the cluster's platform (default kubernetes)",
 		string(generators.Kubernetes), string(generators.OpenShift))
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json", "cue")

@@ -41,8 +41,8 @@ func (w *walk) checkRepository() {
 	other, c := readers[i].otherRepository, w.cluster(readers[i].Home)
 	c.Findings = append(c.Findings, finding.NewError(ruleElsewhere, other.at,
 		"no Git source is this repository, so a change to it would not be checked",
-		fmt.Sprintf("If this checkout stands for %[1]s, as a fork does, pass --source %[1]s=%s.", other.address,
-			w.disk.Rel(w.top))))
+		fmt.Sprintf("Pass --source %s=%s if this checkout stands for that repository, as a fork does.",
+			other.address, w.disk.Rel(w.top))))
 }
 
 // foldersOf returns the paths below a repository's top that a definition names, each up to its first pattern.
