@@ -2,8 +2,6 @@ package admission
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -80,9 +78,9 @@ type Review struct {
 	Object, Old map[string]any
 	// Namespace is nil for an object that is in none.
 	Namespace *corev1.Namespace
-	// Encoded returns the [webhook.Request].
-	Encoded func() []byte
 
+	// encoded returns the [webhook.Request].
+	encoded    func() []byte
 	cluster    *Cluster
 	call       *call
 	result     *Result
@@ -103,7 +101,7 @@ func (c *Cluster) callWebhooks(call *call, result *Result) (err error) {
 		Object:     current, Old: result.Old, cluster: c, call: call, result: result,
 		matcher: c.matcher(call), interfaces: call.objectInterfaces(),
 	}
-	r.Encoded = sync.OnceValue(r.encode)
+	r.encoded = sync.OnceValue(r.encode)
 	if call.target.Namespace != "" {
 		if r.Namespace, err = c.namespace(call); err != nil {
 			return err
@@ -153,11 +151,6 @@ func (r *Review) encode() []byte {
 	}
 	data, _ := json.Marshal(webhook.Request{Admission: request, Namespace: r.Namespace})
 	return data
-}
-
-// IsDeletion reports whether the request has only an old object.
-func (r *Review) IsDeletion() bool {
-	return r.GetOperation() == k8sadmission.Delete
 }
 
 // NeedsNamespace notes that a policy's verdict rests on the labels of the request's Namespace.
@@ -215,32 +208,6 @@ type Like struct {
 // NotFound is the doubt about a policy that looked for something which the cluster may have, and its files lack.
 func NotFound(what string) string {
 	return "it did not find " + what + ": if the cluster has that, put a copy among the policies"
-}
-
-// StoppedError reports a policy that passed a limit of time or memory.
-type StoppedError struct {
-	Policy object.ID
-	// Rule is that of the finding.
-	Rule string
-	err  error
-}
-
-// Stopped blames the error of [webhook.Engine.Judge] on one of the objects that its policies came from.
-func Stopped(err error, rule string, sources []*object.Object) error {
-	if stopped, ok := errors.AsType[*webhook.StoppedError](err); ok {
-		return &StoppedError{sources[stopped.Index].ID, rule, stopped}
-	}
-	return err
-}
-
-func (e *StoppedError) Error() string {
-	return fmt.Sprintf("the policy was stopped: %v", e.err)
-}
-
-// Finding reports the error at the policy.
-func (e *StoppedError) Finding(c *Cluster) finding.Finding {
-	return c.webhookObject(e.Policy).Error(e.Rule, "metadata.name", e.Error(),
-		"Look for a call that makes a huge range, text or collection, and for nested iteration.")
 }
 
 func (c *Cluster) webhookObject(id object.ID) *object.Object {

@@ -112,7 +112,8 @@ func (l *Loader) Load(
 	if len(r.policies) == 0 {
 		return nil, findings
 	}
-	r.inventory = sync.OnceValue(func() *worker.Attachment { return worker.Attach(r.inventoryOf(api.Stored())) })
+	inventory := sync.OnceValue(func() *worker.Attachment { return worker.Attach(r.inventoryOf(api.Stored())) })
+	r.sandbox = admission.Sandbox{Judge: sandbox.Judge, Inventory: inventory, StoppedRule: rego.RuleTimeLimit}
 	w.Objects, w.Review = append(w.Objects, r.objects...), r.review
 	return w, findings
 }
@@ -158,41 +159,30 @@ func byTemplate(objects []*object.Object) (groups [][]*object.Object, findings f
 // reviewer is the webhook of one cluster.
 type reviewer struct {
 	installation
-	policies  []bound
-	inventory func() *worker.Attachment
+	policies []bound
+	sandbox  admission.Sandbox
 }
 
 func (r *reviewer) review(review *admission.Review) error {
 	if !r.isCalledFor(review) {
 		return nil
 	}
-	var asked []bound
-	var matched [][]int
-	var programs []*webhook.Policy
-	var templates []*object.Object
-	var inventory *worker.Attachment
+	var questions []admission.Question
 	for _, b := range r.policies {
-		if indexes := r.matching(b, review); len(indexes) > 0 {
-			asked, matched = append(asked, b), append(matched, indexes)
-			programs, templates = append(programs, b.program), append(templates, b.objects[0])
-			if b.readsInventory {
-				inventory = r.inventory()
-			}
+		indexes := r.matching(b, review)
+		if len(indexes) == 0 {
+			continue
 		}
+		questions = append(questions, admission.Question{
+			Program: b.program, Source: b.objects[0].ID, LooksUp: b.readsInventory,
+			Record: func(verdict webhook.Verdict) {
+				for _, index := range indexes {
+					b.record(review, index, verdict)
+				}
+			},
+		})
 	}
-	if len(asked) == 0 {
-		return nil
-	}
-	verdicts, err := sandbox.Judge(review.Encoded(), inventory, programs)
-	if err != nil {
-		return admission.Stopped(err, rego.RuleTimeLimit, templates)
-	}
-	for i, b := range asked {
-		for _, index := range matched[i] {
-			b.record(review, index, verdicts[i])
-		}
-	}
-	return nil
+	return review.Ask(r.sandbox, questions)
 }
 
 // matching returns the indexes of the constraints that apply to a request.

@@ -72,7 +72,8 @@ func (l *Loader) Load(
 	if len(r.policies) == 0 {
 		return nil, findings
 	}
-	r.inventory = sync.OnceValue(func() *worker.Attachment { return worker.Attach(inventoryOf(api.Stored())) })
+	inventory := sync.OnceValue(func() *worker.Attachment { return worker.Attach(inventoryOf(api.Stored())) })
+	r.sandbox = admission.Sandbox{Judge: sandbox.Judge, Inventory: inventory, StoppedRule: ruleStopped}
 	w.Objects, w.Review = append(w.Objects, r.objects...), r.review
 	return w, findings
 }
@@ -117,8 +118,8 @@ type bound struct {
 // reviewer is the webhook of one cluster.
 type reviewer struct {
 	installation
-	policies  []bound
-	inventory func() *worker.Attachment
+	policies []bound
+	sandbox  admission.Sandbox
 }
 
 func (r *reviewer) review(review *admission.Review) error {
@@ -126,37 +127,25 @@ func (r *reviewer) review(review *admission.Review) error {
 	if isSpared && !r.isAssumed {
 		return nil
 	}
-	var asked []bound
-	var variants []*variant
-	var programs []*webhook.Policy
-	var sources []*object.Object
-	var inventory *worker.Attachment
+	var questions []admission.Question
 	for _, b := range r.policies {
-		if v := b.variantFor(review); v != nil {
-			asked, variants = append(asked, b), append(variants, v)
-			programs, sources = append(programs, v.program), append(sources, b.inForce.Source)
-			if b.looksUp {
-				inventory = r.inventory()
+		v := b.variantFor(review)
+		if v == nil {
+			continue
+		}
+		record := func(verdict webhook.Verdict) {
+			like := admission.Like{Reason: metav1.StatusReasonInvalid, Expressions: v.validations}
+			if isSpared {
+				like.Doubt = "Kyverno leaves such objects alone by default, and its ConfigMap is not among the objects"
+			} else if verdict.Missing != "" {
+				like.Doubt = admission.NotFound(verdict.Missing)
 			}
+			review.Record(b.inForce, verdict, b.actions, like)
 		}
+		questions = append(questions,
+			admission.Question{Program: v.program, Source: b.inForce.Source.ID, LooksUp: b.looksUp, Record: record})
 	}
-	if len(asked) == 0 {
-		return nil
-	}
-	verdicts, err := sandbox.Judge(review.Encoded(), inventory, programs)
-	if err != nil {
-		return admission.Stopped(err, ruleStopped, sources)
-	}
-	for i, b := range asked {
-		like := admission.Like{Reason: metav1.StatusReasonInvalid, Expressions: variants[i].validations}
-		if isSpared {
-			like.Doubt = "Kyverno leaves such objects alone by default, and its ConfigMap is not among the objects"
-		} else if missing := verdicts[i].Missing; missing != "" {
-			like.Doubt = admission.NotFound(missing)
-		}
-		review.Record(b.inForce, verdicts[i], b.actions, like)
-	}
-	return nil
+	return review.Ask(r.sandbox, questions)
 }
 
 // variantFor returns nil if the policy does not apply to a request.
